@@ -1,0 +1,263 @@
+//! Finds every file that a text could include.
+//!
+//! It evaluates no conditions and expands no macros, so it finds too much rather
+//! than too little. Where even that is not enough to be sure, it says so.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr2, memmem};
+
+use super::Bypass;
+use crate::constants::*;
+use crate::error::quoted;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Include {
+    pub name: Vec<u8>,
+    /// `#include_next`, which may look past the first file of that name.
+    pub next: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Scan {
+    pub includes: Vec<Include>,
+    /// The text can see its own path, through `__FILE__`.
+    pub names_itself: bool,
+}
+
+pub fn scan(text: &[u8]) -> Result<Scan, Bypass> {
+    let mut found = Scan::default();
+    Lexer { text: &splice(text), at: 0, found: &mut found }.run()?;
+    // Compilers differ on whether trigraphs count, so read it both ways.
+    if let Some(translated) = replace_trigraphs(text) {
+        Lexer { text: &splice(&translated), at: 0, found: &mut found }.run()?;
+    }
+    Ok(found)
+}
+
+fn replace_trigraphs(text: &[u8]) -> Option<Vec<u8>> {
+    let (mut result, mut copied, mut from) = (Vec::new(), 0, 0);
+    let finder = memmem::Finder::new(b"??");
+    while let Some(at) = finder.find(&text[from..]).map(|offset| from + offset) {
+        from = at + 1;
+        if let Some(index) = text.get(at + 2).and_then(|third| memchr(*third, b"=/'()!<>-")) {
+            result.extend(&text[copied..at]);
+            result.push(b"#\\^[]|{}~"[index]);
+            (copied, from) = (at + 3, at + 3);
+        }
+    }
+    (copied > 0).then(|| [&result, &text[copied..]].concat())
+}
+
+/// Joins lines that end in a backslash. Like clang, allows blanks after it.
+fn splice(text: &[u8]) -> Cow<'_, [u8]> {
+    let (mut result, mut copied) = (Vec::new(), 0);
+    for at in memchr::memchr_iter(b'\\', text) {
+        let end = at + 1 + text[at + 1..].iter().take_while(|byte| b" \t\x0b\x0c".contains(byte)).count();
+        let newline = match text[end..] {
+            [b'\r', b'\n', ..] | [b'\n', b'\r', ..] => 2,
+            [b'\r' | b'\n', ..] => 1,
+            _ => continue,
+        };
+        result.extend(&text[copied..at]);
+        copied = end + newline;
+    }
+    if copied == 0 {
+        return Cow::Borrowed(text);
+    }
+    result.extend(&text[copied..]);
+    Cow::Owned(result)
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+fn uncertain(what: &str) -> Bypass {
+    Bypass::new(OCLSHIM_BYPASS_UNCERTAIN_SOURCE, what)
+}
+
+struct Lexer<'a> {
+    text: &'a [u8],
+    at: usize,
+    found: &'a mut Scan,
+}
+
+impl<'a> Lexer<'a> {
+    fn rest(&self) -> &'a [u8] {
+        &self.text[self.at..]
+    }
+
+    fn line(&self) -> &'a [u8] {
+        &self.rest()[..memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest().len())]
+    }
+
+    fn run(&mut self) -> Result<(), Bypass> {
+        // The last directive and the last word on this line.
+        let (mut directive, mut previous): (&[u8], &[u8]) = (b"", b"");
+        // A directive must start its line. Taking any `#` for one spares us
+        // knowing everything that a compiler may count as blank.
+        while let Some(&byte) = self.rest().first() {
+            match (byte, self.rest().get(1)) {
+                (b'\n' | b'\r', _) => {
+                    (directive, previous) = (b"", b"");
+                    self.at += 1;
+                }
+                (b'/', Some(b'/')) => self.at += self.line().len(),
+                (b'/', Some(b'*')) => {
+                    let start = self.at;
+                    self.skip_block_comment();
+                    // These read the rest of their line as plain text, unless they are skipped.
+                    let spans_lines = memchr2(b'\n', b'\r', &self.text[start..self.at]).is_some();
+                    if spans_lines && matches!(directive, b"error" | b"warning" | b"pragma") {
+                        return Err(uncertain("a comment starts inside #error, #warning or #pragma"));
+                    }
+                }
+                (b'"' | b'\'', _) => self.skip_literal(byte)?,
+                (b'#', _) | (b'%', Some(b':')) => {
+                    self.at += if byte == b'#' { 1 } else { 2 };
+                    previous = self.directive(!directive.is_empty())?;
+                    directive = if directive.is_empty() { previous } else { directive };
+                }
+                _ if is_word(byte) => {
+                    let word = self.word();
+                    self.check_word(word, previous, directive)?;
+                    previous = word;
+                }
+                _ => self.at += 1,
+            }
+        }
+        Ok(())
+    }
+
+    fn word(&mut self) -> &'a [u8] {
+        let word = &self.rest()[..self.rest().iter().take_while(|byte| is_word(**byte)).count()];
+        self.at += word.len();
+        word
+    }
+
+    fn skip_block_comment(&mut self) {
+        self.at += memmem::find(&self.rest()[2..], b"*/").map_or(self.rest().len(), |end| end + 4);
+    }
+
+    /// Skips spaces, comments, NULs, and Unicode's spaces along with all else outside ASCII.
+    fn skip_blanks(&mut self) {
+        loop {
+            match self.rest() {
+                [b' ' | b'\t' | 0x0b | 0x0c | 0 | 0x80.., ..] => self.at += 1,
+                [b'/', b'*', ..] => self.skip_block_comment(),
+                _ => return,
+            }
+        }
+    }
+
+    /// An unclosed literal ends with its line, as in the prose of an `#if 0`.
+    fn skip_literal(&mut self, quote: u8) -> Result<(), Bypass> {
+        let start = self.at;
+        self.at += 1;
+        loop {
+            match self.rest() {
+                [] | [b'\n' | b'\r', ..] => break,
+                [b'\\', next, ..] if !b"\n\r".contains(next) => self.at += 2,
+                [byte, ..] => {
+                    self.at += 1;
+                    if *byte == quote {
+                        break;
+                    }
+                }
+            }
+        }
+        let literal = &self.text[start..self.at];
+        if [&b".incbin"[..], b".include"]
+            .iter()
+            .any(|command| literal.windows(command.len()).any(|w| w == *command))
+        {
+            return Err(uncertain("assembly may read a file"));
+        }
+        Ok(())
+    }
+
+    /// Reads what follows a `#`, and gives its name.
+    fn directive(&mut self, inside_another: bool) -> Result<&'a [u8], Bypass> {
+        self.skip_blanks();
+        if self.rest().starts_with(b"\\u") || self.rest().starts_with(b"\\U") {
+            return Err(uncertain("a universal character name follows #"));
+        }
+        // Inside a macro, `#` and `##` are operators, and what follows is an ordinary word.
+        if inside_another {
+            return Ok(b"");
+        }
+        let start = self.at;
+        let name = self.word();
+        match name {
+            b"include" | b"import" | b"include_next" | b"__include_macros" => {
+                self.header_name(name == b"include_next")?
+            }
+            b"embed" => return Err(uncertain("#embed")),
+            b"define" | b"error" | b"warning" | b"pragma" | b"ifdef" | b"ifndef" | b"elifdef"
+            | b"elifndef" => {}
+            _ => self.at = start,
+        }
+        Ok(name)
+    }
+
+    fn header_name(&mut self, next: bool) -> Result<(), Bypass> {
+        self.skip_blanks();
+        let line = self.line();
+        let close = match line.first() {
+            Some(b'"') => b'"',
+            Some(b'<') => b'>',
+            _ => return Err(Bypass::new(OCLSHIM_BYPASS_MACRO_INCLUDE, quoted(line))),
+        };
+        let length = memchr(close, &line[1..]).ok_or_else(|| uncertain("an included name is not closed"))?;
+        let name = &line[1..=length];
+        // Where the directive is skipped, these are read as comments, quotes and escapes.
+        let has = |part: &[u8]| memmem::find(name, part).is_some();
+        if name.ends_with(b"\\")
+            || has(b"\0")
+            || (close == b'>' && (has(b"/*") || has(b"//") || has(b"'") || has(b"\"")))
+        {
+            return Err(uncertain("an included name holds a comment, a quote or an escape"));
+        }
+        self.found.includes.push(Include { name: name.to_vec(), next });
+        self.at += length + 2;
+        Ok(())
+    }
+
+    fn check_word(&mut self, word: &[u8], previous: &[u8], directive: &[u8]) -> Result<(), Bypass> {
+        let following = self.rest().first();
+        match word {
+            b"__DATE__" | b"__TIME__" | b"__TIMESTAMP__" => {
+                return Err(Bypass::new(OCLSHIM_BYPASS_TIME_MACRO, quoted(word)));
+            }
+            b"__FILE__" | b"__builtin_FILE" => self.found.names_itself = true,
+            b"__has_include" | b"__has_include_next" | b"__has_embed" => {
+                let only_named =
+                    [&b"defined"[..], b"ifdef", b"ifndef", b"elifdef", b"elifndef", b"define", b"undef"];
+                if only_named.contains(&previous) {
+                    return Ok(());
+                }
+                self.skip_blanks();
+                // In a macro it would look beside whichever file uses the macro.
+                if word == b"__has_embed" || directive == b"define" || !self.rest().starts_with(b"(") {
+                    return Err(uncertain("__has_include is used through a macro"));
+                }
+                self.at += 1;
+                self.header_name(word == b"__has_include_next")?;
+            }
+            b"R" | b"LR" | b"uR" | b"UR" | b"u8R" if following == Some(&b'"') => {
+                return Err(uncertain("a raw string"));
+            }
+            // In C++ this quote separates digits; in C it opens a literal.
+            [b'0'..=b'9', ..] if following == Some(&b'\'') => {
+                let line = self.line();
+                if memmem::find(line, b"/*").is_some() || memmem::find(line, b"__").is_some() {
+                    return Err(uncertain("a quote follows a number"));
+                }
+                self.at += line.len();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

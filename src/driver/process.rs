@@ -1,0 +1,136 @@
+//! What oclshim needs to know about its process. None of it installs a hook.
+
+use std::ffi::{OsString, c_char};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, Ordering::*};
+
+/// The process that started OpenCL, or 0.
+static STARTER: AtomicU32 = AtomicU32::new(0);
+/// A byte that the kernel clears in a forked child, where it can.
+static WIPED_BY_FORK: AtomicPtr<AtomicU8> = AtomicPtr::new(ptr::null_mut());
+
+pub fn note_opencl_started() {
+    if STARTER.load(Relaxed) == 0 && STARTER.compare_exchange(0, std::process::id(), Relaxed, Relaxed).is_ok()
+    {
+        WIPED_BY_FORK.store(page_wiped_by_fork(), Release);
+    }
+}
+
+/// Whether OpenCL was started by a parent. Its threads are gone, and its locks may be held.
+#[inline]
+pub fn is_forked_child() -> bool {
+    // SAFETY: the pointer is null, or a page that is never unmapped.
+    match unsafe { WIPED_BY_FORK.load(Acquire).as_ref() } {
+        Some(byte) => byte.load(Relaxed) == 0,
+        None => ![0, std::process::id()].contains(&STARTER.load(Relaxed)),
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn page_wiped_by_fork() -> *mut AtomicU8 {
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: a fresh anonymous page, written only after it is known to be mapped.
+    unsafe {
+        let page = libc::mmap(ptr::null_mut(), 1, access, kind, -1, 0);
+        if page == libc::MAP_FAILED || libc::madvise(page, 1, libc::MADV_WIPEONFORK) != 0 {
+            return ptr::null_mut();
+        }
+        page.cast::<u8>().write(1);
+        page.cast()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn page_wiped_by_fork() -> *mut AtomicU8 {
+    ptr::null_mut()
+}
+
+struct ExitSentinel;
+
+impl Drop for ExitSentinel {
+    fn drop(&mut self) {}
+}
+
+thread_local! {
+    // `exit` destroys thread-locals before it runs static destructors and exit handlers.
+    static EXIT_SENTINEL: ExitSentinel = const { ExitSentinel };
+}
+
+/// Lets [`is_exiting`] work on this thread later.
+pub fn watch_for_exit() {
+    let _ = EXIT_SENTINEL.try_with(|_| ());
+}
+
+/// Whether the main thread is inside `exit`, when a driver may have torn itself down.
+pub fn is_exiting() -> bool {
+    EXIT_SENTINEL.try_with(|_| ()).is_err() && is_main_thread()
+}
+
+#[cfg(target_os = "linux")]
+fn is_main_thread() -> bool {
+    // SAFETY: gettid takes no arguments and cannot fail.
+    unsafe { libc::syscall(libc::SYS_gettid) == std::process::id() as libc::c_long }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_main_thread() -> bool {
+    true
+}
+
+/// Unlike the standard library's, it can be had while thread-locals are being destroyed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ThreadId(usize);
+
+impl ThreadId {
+    pub fn current() -> ThreadId {
+        // SAFETY: pthread_self takes no arguments and cannot fail.
+        ThreadId(unsafe { libc::pthread_self() } as usize)
+    }
+}
+
+/// The effective user and group.
+pub fn user_and_group() -> (u32, u32) {
+    // SAFETY: these take no arguments and cannot fail.
+    unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
+/// Whether the process has more rights than whoever set its environment.
+pub fn is_privileged() -> bool {
+    #[cfg(target_os = "linux")]
+    // SAFETY: getauxval only reads what the kernel passed at start-up.
+    return unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+    #[cfg(not(target_os = "linux"))]
+    // SAFETY: these take no arguments and cannot fail.
+    return unsafe { (libc::getuid(), libc::getgid()) } != user_and_group();
+}
+
+/// One of our variables. Empty counts as unset, and a set-user-ID program sees none.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty() && !is_privileged())
+}
+
+/// Changes when any variable is set or unset. It reads only the addresses of
+/// the environment's strings, which makes it far cheaper than one `getenv`.
+#[inline]
+pub fn environment_stamp() -> u64 {
+    unsafe extern "C" {
+        static mut environ: *const *const c_char;
+    }
+    let mut stamp = 0u64;
+    // SAFETY: `environ` is null or a null-terminated array. As with getenv, the
+    // host must not change its environment while another thread reads it.
+    unsafe {
+        let mut entry = environ;
+        while !entry.is_null() && !(*entry).is_null() {
+            stamp = stamp.wrapping_add(mix(*entry as u64));
+            entry = entry.add(1);
+        }
+    }
+    stamp
+}
+
+/// Not linear, so that two changes cannot cancel in the sum.
+#[inline]
+fn mix(address: u64) -> u64 {
+    address.wrapping_mul(address ^ 0x9E37_79B9_7F4A_7C15)
+}

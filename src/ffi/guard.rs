@@ -1,0 +1,187 @@
+//! What surrounds every export: the panic guard, the thread's last error, and the outputs.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use once_cell::sync::Lazy;
+
+use crate::driver::process;
+use crate::error::{Error, Result};
+use crate::status::*;
+
+/// Holds "message\0log\0". Unlike Rust's thread-locals, it is still there in a static destructor.
+static LAST_ERROR: Lazy<Option<libc::pthread_key_t>> = Lazy::new(|| {
+    let mut key = 0;
+    // SAFETY: the values are from malloc, and `free` outlives this library.
+    (unsafe { libc::pthread_key_create(&mut key, Some(libc::free)) } == 0).then_some(key)
+});
+
+/// Makes `error` the calling thread's last one.
+#[cold]
+pub fn remember(error: &Error) -> Status {
+    let parts = [error.message.as_bytes(), &error.log];
+    let text: Vec<u8> =
+        parts.iter().flat_map(|part| part.iter().filter(|b| **b != 0).chain(&[0])).copied().collect();
+    if let Some(key) = *LAST_ERROR {
+        // SAFETY: the key's value is null or ours from malloc, and the copy fills a block of its size.
+        unsafe {
+            let (old, new) = (libc::pthread_getspecific(key), libc::malloc(text.len()));
+            if !new.is_null() {
+                ptr::copy_nonoverlapping(text.as_ptr(), new.cast(), text.len());
+            }
+            libc::free(if libc::pthread_setspecific(key, new) == 0 { old } else { new });
+        }
+    }
+    error.status
+}
+
+/// The message and the log, each valid until this thread's next failure.
+pub fn last_error() -> (*const c_char, *const c_char) {
+    // SAFETY: the key's value is null, or two C strings in a row from `remember`.
+    unsafe {
+        match LAST_ERROR.map(|key| libc::pthread_getspecific(key).cast::<c_char>()) {
+            Some(message) if !message.is_null() => {
+                (message, message.add(CStr::from_ptr(message).count_bytes() + 1))
+            }
+            _ => (c"".as_ptr(), c"".as_ptr()),
+        }
+    }
+}
+
+/// For work that takes no lock and calls no driver, and so is safe in a forked child.
+#[inline]
+pub fn guard_pure(work: impl FnOnce() -> Result<()>) -> Status {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(Ok(())) => OCLSHIM_OK,
+        Ok(Err(error)) => remember(&error),
+        Err(panic) => remember(&Error::from_panic(&*panic)),
+    }
+}
+
+#[inline]
+pub fn guard(work: impl FnOnce() -> Result<()>) -> Status {
+    guard_pure(|| if process::is_forked_child() { Err(forked()) } else { work() })
+}
+
+#[cold]
+fn forked() -> Error {
+    let message =
+        "OpenCL was started before this process was forked; call exec, or start OpenCL after the fork";
+    Error::new(OCLSHIM_ERROR_FORKED, message)
+}
+
+/// Writes the result of `work` to `out`, or zeroes on failure. `out` may overlap an input.
+///
+/// # Safety
+/// `out` is null or writable, and all zeroes is a `T`.
+#[inline]
+pub unsafe fn produce<T>(out: *mut T, work: impl FnOnce() -> Result<T>) -> Status {
+    if out.is_null() {
+        return remember(&Error::argument("the output pointer is NULL"));
+    }
+    let mut value = None;
+    let status = guard(|| work().map(|made| value = Some(made)));
+    // SAFETY: by the contract above.
+    unsafe { out.write(value.unwrap_or_else(|| std::mem::zeroed())) };
+    status
+}
+
+/// The caller's `(buffer, capacity, needed)`.
+pub struct Buffer<T> {
+    start: *mut T,
+    capacity: usize,
+    needed: *mut usize,
+}
+
+impl<T: Copy> Buffer<T> {
+    /// # Safety
+    /// `start` is null or has room for `capacity` items, and `needed` is null or writable.
+    pub unsafe fn new(start: *mut T, capacity: usize, needed: *mut usize) -> Buffer<T> {
+        let buffer = Buffer { start, capacity, needed };
+        buffer.set_needed(0);
+        buffer
+    }
+
+    fn set_needed(&self, count: usize) {
+        if !self.needed.is_null() {
+            // SAFETY: by the contract of `new`.
+            unsafe { self.needed.write(count) };
+        }
+    }
+
+    /// Reports the size, and gives whether the caller wants the items too.
+    pub fn wants(&self, count: usize) -> Result<bool> {
+        if self.start.is_null() && self.needed.is_null() {
+            return Err(Error::argument("the buffer and `needed` are both NULL"));
+        }
+        self.set_needed(count);
+        if !self.start.is_null() && self.capacity < count {
+            let message = format!("the buffer has room for {}, and the value needs {count}", self.capacity);
+            return Err(Error::new(OCLSHIM_ERROR_BUFFER_TOO_SMALL, message));
+        }
+        Ok(!self.start.is_null())
+    }
+
+    pub fn put(&self, items: &[T]) -> Result<()> {
+        if self.wants(items.len())? {
+            // SAFETY: `wants` has checked the capacity that `new` was promised.
+            unsafe { ptr::copy(items.as_ptr(), self.start, items.len()) };
+        }
+        Ok(())
+    }
+
+    pub fn fill(&self, work: impl FnOnce() -> Result<Vec<T>>) -> Status {
+        guard(|| self.put(&work()?))
+    }
+}
+
+impl Buffer<u8> {
+    /// # Safety
+    /// As for [`Buffer::new`].
+    pub unsafe fn text(start: *mut c_char, capacity: usize, needed: *mut usize) -> Text {
+        // SAFETY: by the contract above.
+        Text(unsafe { Buffer::new(start.cast(), capacity, needed) })
+    }
+
+    /// # Safety
+    /// As for [`Buffer::new`].
+    pub unsafe fn bytes(start: *mut c_void, capacity: usize, needed: *mut usize) -> Buffer<u8> {
+        // SAFETY: by the contract above.
+        unsafe { Buffer::new(start.cast(), capacity, needed) }
+    }
+}
+
+/// A buffer for text, which gets a final NUL.
+pub struct Text(Buffer<u8>);
+
+impl Text {
+    pub fn put(&self, text: impl AsRef<[u8]>) -> Result<()> {
+        self.0.put(&[text.as_ref(), b"\0"].concat())
+    }
+
+    pub fn fill<S: AsRef<[u8]>>(&self, work: impl FnOnce() -> Result<S>) -> Status {
+        guard(|| self.put(work()?))
+    }
+}
+
+/// As [`produce`], for two outputs.
+///
+/// # Safety
+/// As for [`produce`].
+pub unsafe fn produce_pair<T: Default>(
+    first: *mut T,
+    second: *mut T,
+    work: impl FnOnce() -> Result<(T, T)>,
+) -> Status {
+    // SAFETY: by the contract above.
+    unsafe {
+        produce(first, || {
+            super::arguments::non_null(second, "the second output pointer")?;
+            second.write(T::default());
+            let (one, other) = work()?;
+            second.write(other);
+            Ok(one)
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! Maps the ids in handles to objects. An id is a kind, a generation and an index,
+//! and is never given out twice. Nothing is dropped while a table is locked.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use crate::error::{Error, Result};
+use crate::status::{OCLSHIM_ERROR_INVALID_HANDLE, OCLSHIM_ERROR_LIMIT_EXCEEDED};
+
+const INDEX_BITS: u32 = 24;
+const KIND_SHIFT: u32 = 56;
+const NEXT_GENERATION: u64 = 1 << INDEX_BITS;
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Platform = 0xC1,
+    Device,
+    Context,
+    Source,
+    Program,
+    Task,
+}
+
+impl Kind {
+    fn name(code: u64) -> Option<&'static str> {
+        const NAMES: &[&str] = &["platform", "device", "context", "source", "program", "task"];
+        NAMES.get(code.checked_sub(Kind::Platform as u64)? as usize).copied()
+    }
+
+    fn first_id(self, index: usize) -> u64 {
+        (self as u64) << KIND_SHIFT | index as u64
+    }
+
+    #[cold]
+    fn refuse(self, id: u64) -> Error {
+        let wanted = Kind::name(self as u64).unwrap_or_default();
+        let fault = match Kind::name(id >> KIND_SHIFT) {
+            _ if id == 0 => "is none".into(),
+            Some(kind) if kind == wanted => "has been released, or was never given out".into(),
+            Some(kind) => format!("is really a {kind} handle"),
+            None => format!("{id:#x} was never given out"),
+        };
+        Error::new(OCLSHIM_ERROR_INVALID_HANDLE, format!("the {wanted} handle {fault}"))
+    }
+}
+
+fn index(id: u64) -> usize {
+    (id % NEXT_GENERATION) as usize
+}
+
+struct Slot<T> {
+    id: u64,
+    references: u64,
+    object: Option<Arc<T>>,
+}
+
+struct Slots<T> {
+    all: Vec<Slot<T>>,
+    free: Vec<usize>,
+}
+
+impl<T> Slots<T> {
+    #[inline]
+    fn live(&mut self, id: u64) -> Option<&mut Slot<T>> {
+        self.all.get_mut(index(id)).filter(|slot| slot.id == id && slot.references > 0)
+    }
+}
+
+/// Objects that the caller retains and releases.
+pub struct Counted<T> {
+    kind: Kind,
+    slots: Mutex<Slots<T>>,
+}
+
+impl<T> Counted<T> {
+    pub const fn new(kind: Kind) -> Self {
+        Counted { kind, slots: Mutex::new(Slots { all: Vec::new(), free: Vec::new() }) }
+    }
+
+    pub fn insert(&self, object: Arc<T>) -> Result<u64> {
+        self.intern(object, |_| None)
+    }
+
+    /// Gives an object that already has a handle the same one. `latest` finds its note of that.
+    #[inline]
+    pub fn intern(&self, object: Arc<T>, latest: fn(&T) -> Option<&AtomicU64>) -> Result<u64> {
+        let mut slots = self.slots.lock();
+        if let Some(slot) = latest(&object).and_then(|id| slots.live(id.load(Relaxed))) {
+            slot.references += 1;
+            return Ok(slot.id);
+        }
+        let index = slots.free.pop().unwrap_or(slots.all.len());
+        if index == slots.all.len() {
+            if index as u64 == NEXT_GENERATION {
+                let message = format!("there are {index} live handles of this kind; release some");
+                return Err(Error::new(OCLSHIM_ERROR_LIMIT_EXCEEDED, message));
+            }
+            slots.all.push(Slot { id: self.kind.first_id(index), references: 0, object: None });
+        }
+        let slot = &mut slots.all[index];
+        latest(&object).inspect(|id| id.store(slot.id, Relaxed));
+        (slot.references, slot.object) = (1, Some(object));
+        Ok(slot.id)
+    }
+
+    #[inline]
+    pub fn get(&self, id: u64) -> Result<Arc<T>> {
+        let object = self.slots.lock().live(id).and_then(|slot| slot.object.clone());
+        object.ok_or_else(|| self.kind.refuse(id))
+    }
+
+    #[inline]
+    pub fn retain(&self, id: u64) -> Result<()> {
+        let retained = self.slots.lock().live(id).map(|slot| slot.references += 1);
+        retained.ok_or_else(|| self.kind.refuse(id))
+    }
+
+    #[inline]
+    pub fn release(&self, id: u64) -> Result<()> {
+        if id == 0 {
+            return Ok(());
+        }
+        let mut slots = self.slots.lock();
+        let slot = slots.live(id).ok_or_else(|| self.kind.refuse(id))?;
+        slot.references -= 1;
+        if slot.references == 0 {
+            let object = slot.object.take();
+            slot.id += NEXT_GENERATION;
+            // A slot that has used up its generations is never used again.
+            if slot.id >> KIND_SHIFT == self.kind as u64 {
+                slots.free.push(index(id));
+            }
+            drop(slots);
+            drop(object);
+        }
+        Ok(())
+    }
+}
+
+/// Values that last as long as the process, each with one id.
+pub struct Permanent<T> {
+    kind: Kind,
+    values: Mutex<Vec<T>>,
+}
+
+impl<T: Copy + PartialEq> Permanent<T> {
+    pub const fn new(kind: Kind) -> Self {
+        Permanent { kind, values: Mutex::new(Vec::new()) }
+    }
+
+    pub fn contains(&self, value: &T) -> bool {
+        self.values.lock().contains(value)
+    }
+
+    pub fn intern(&self, value: T) -> u64 {
+        let mut values = self.values.lock();
+        let index = values.iter().position(|known| *known == value).unwrap_or_else(|| {
+            values.push(value);
+            values.len() - 1
+        });
+        self.kind.first_id(index)
+    }
+
+    pub fn get(&self, id: u64) -> Result<T> {
+        let value = self.values.lock().get(index(id)).copied();
+        value.filter(|_| id == self.kind.first_id(index(id))).ok_or_else(|| self.kind.refuse(id))
+    }
+}

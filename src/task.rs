@@ -1,0 +1,58 @@
+//! Work that runs on a thread of its own, calls back once, and can be waited for.
+//!
+//! Drivers' own callbacks may block the caller, fire early or never fire, so they are not used.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread;
+
+use once_cell::sync::OnceCell;
+
+use crate::driver::process::ThreadId;
+use crate::error::{Error, Result};
+use crate::program::Program;
+
+/// Compilers recurse deeply, and expect the stack of a main thread.
+const STACK_SIZE: usize = 16 << 20;
+
+pub type Outcome = Result<Arc<Program>>;
+
+#[derive(Default)]
+pub struct Task {
+    /// Set before the callback, with the thread that runs it.
+    outcome: OnceCell<(Outcome, ThreadId)>,
+    called_back: OnceCell<()>,
+}
+
+impl Task {
+    pub fn start(
+        self: &Arc<Self>,
+        work: impl FnOnce() -> Outcome + Send + 'static,
+        callback: impl FnOnce(&Outcome) + Send + 'static,
+    ) -> Result<()> {
+        let task = self.clone();
+        let run = move || {
+            let outcome =
+                catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
+            callback(&task.outcome.get_or_init(|| (outcome, ThreadId::current())).0);
+            task.called_back.get_or_init(|| ());
+        };
+        let builder = thread::Builder::new().name("oclshim-build".into()).stack_size(STACK_SIZE);
+        builder.spawn(run).map(drop).map_err(|cause| {
+            Error::new(cl_sys::CL_OUT_OF_HOST_MEMORY, format!("cannot start a thread: {cause}"))
+        })
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.called_back.get().is_some()
+    }
+
+    /// Waits until the callback has returned, unless it is the callback that asks.
+    pub fn wait(&self) -> Outcome {
+        let (outcome, runner) = self.outcome.wait();
+        if *runner != ThreadId::current() {
+            self.called_back.wait();
+        }
+        outcome.clone()
+    }
+}
