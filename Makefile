@@ -1,0 +1,63 @@
+# oclshim. `make help` lists the targets.
+
+PREFIX ?= /usr/local
+CARGO ?= cargo
+# `dev` builds much faster, and runs slower.
+PROFILE ?= release
+# Folders under tests/ that have a Makefile.
+SUITES ?= $(patsubst tests/%/Makefile,%,$(wildcard tests/*/Makefile))
+
+CARGO_TARGET_DIR ?= target
+BUILT := $(CARGO_TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name '*.[ch]pp' 2>/dev/null | \
+	grep -v -e '^include/oclshim.h$$' -e '/frozen/')
+SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
+
+.PHONY: all help install stage demo test suites lint format header clean
+
+all: ## build the library and the command
+	$(CARGO) build --locked --profile $(PROFILE)
+
+help: ## list these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+
+install: all ## install under PREFIX, inside DESTDIR
+	scripts/install.sh "$(BUILT)" "$(DESTDIR)$(PREFIX)"
+
+# Examples, tests and benchmarks use an installed copy, as users do.
+stage: all
+	@scripts/install.sh "$(BUILT)" build/stage
+
+demo: ## build a kernel, run it, write it, and read it in a second process
+	@scripts/packages.sh demo
+	@$(MAKE) --no-print-directory stage
+	@$(MAKE) --no-print-directory -C examples-c demo
+
+test: ## install what the tests need, and run them all
+	@scripts/packages.sh test
+	@$(MAKE) --no-print-directory lint
+	$(CARGO) test --locked
+	@$(MAKE) --no-print-directory suites
+
+suites: stage ## run only the C, C++ and shell tests, or those in SUITES
+	@scripts/drivers.sh
+	@failed=; for suite in $(SUITES); do \
+		echo "== tests/$$suite"; \
+		$(MAKE) --no-print-directory -s -j"$$(nproc)" -C tests/$$suite test || failed="$$failed $$suite"; \
+	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
+
+lint: ## check formatting, and run clippy and shellcheck
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+	@clang-format --dry-run --Werror $(C_FILES)
+	@shellcheck -x $(SCRIPTS)
+
+format: ## format the Rust, C and C++
+	$(CARGO) fmt
+	@clang-format -i $(C_FILES)
+
+header: ## regenerate include/oclshim.h
+	OCLSHIM_UPDATE_HEADER=1 $(CARGO) test --locked --test header
+
+clean: ## remove all that was built
+	rm -rf build "$(CARGO_TARGET_DIR)"

@@ -1,0 +1,1 @@
+kernel void scale(global int *value) { *value *= FACTOR; }

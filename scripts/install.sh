@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Lays down an installed tree, which may be moved afterwards.
+# Usage: scripts/install.sh CARGO_OUTPUT_DIR DESTINATION
+set -euo pipefail
+root=$(dirname "$0")/..
+built=$1
+to=$2
+version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+
+# Unchanged files keep their times, so that what depends on them is not rebuilt.
+put() { install -D -C -m "$1" "$2" "$to/$3"; }
+
+put 755 "$built/liboclshim.so" lib/liboclshim.so.1
+ln -sf liboclshim.so.1 "$to/lib/liboclshim.so"
+put 644 "$built/liboclshim.a" lib/liboclshim.a
+(cd "$root" && find include -type f) | while read -r header; do
+    put 644 "$root/$header" "$header"
+done
+for template in "$root"/packaging/*.pc.in; do
+    sed "s/@VERSION@/$version/" "$template" | put 644 /dev/stdin "lib/pkgconfig/$(basename "$template" .in)"
+done
