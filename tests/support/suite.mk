@@ -1,0 +1,34 @@
+# What every folder of tests shares. Paths are relative to that folder.
+
+ROOT := ../..
+STAGE := $(ROOT)/build/stage
+SHARED := $(ROOT)/build/tests
+OUT := $(SHARED)/$(notdir $(CURDIR))
+SUPPORT := $(ROOT)/tests/support
+
+WARNINGS := -Wall -Wextra -Werror
+CPPFLAGS += -I$(STAGE)/include -I$(SUPPORT) -DCL_TARGET_OPENCL_VERSION=300 -DCL_USE_DEPRECATED_OPENCL_1_2_APIS -MMD -MP
+CFLAGS += -std=c11 $(WARNINGS)
+CXXFLAGS += -std=c++17 $(WARNINGS)
+# Relative, so that the built tests can be copied to a machine with a GPU.
+OCLSHIM := -L$(STAGE)/lib -loclshim '-Wl,-rpath,$$ORIGIN/../../stage/lib'
+
+HARNESS := $(SHARED)/harness.o $(SHARED)/runner.o
+MOCK := $(SHARED)/libmock_icd.so
+
+.PHONY: build test
+.DEFAULT_GOAL := test
+
+$(OUT)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+
+$(SHARED)/%.o: $(SUPPORT)/%.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+
+$(MOCK): $(wildcard $(SUPPORT)/mock/*.[ch])
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -MMD -MP,$(CPPFLAGS)) $(CFLAGS) -O1 -g -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@ -lpthread
+
+-include $(wildcard $(OUT)/*.d $(SHARED)/*.d)
