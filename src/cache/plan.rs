@@ -26,7 +26,7 @@ impl Inputs {
         let family = job.targets[0].identity.family();
         let variables = family.variables();
         // A driver may read a variable once or at every build, so the value that counts is unknown.
-        if !family.has_only_seen(&variables) {
+        if family.variables_have_changed() {
             return Err(Bypass::new(OCLSHIM_BYPASS_VARIABLES_CHANGED, ""));
         }
         let mut inputs = Inputs { search_dirs: None, tree: Tree::default(), variables };

@@ -1,6 +1,7 @@
 //! What each driver does differently. docs/drivers.md has the observations behind it.
 
 use std::ffi::OsString;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use memchr::memmem;
 use once_cell::sync::Lazy;
@@ -55,7 +56,9 @@ const FLAG_VARIABLES: &[&str] = &[
 /// Names and values, sorted by name.
 pub type Variables = Vec<(String, OsString)>;
 
-static VARIABLES_AT_START: Lazy<Variables> = Lazy::new(|| Family::Other.variables());
+static VARIABLES_AT_START: Lazy<Variables> = Lazy::new(|| Family::Other.read_variables());
+/// A bit for each family whose variables have been seen with other values than at the start.
+static VARIABLES_CHANGED: AtomicU32 = AtomicU32::new(0);
 
 /// Call as OpenCL starts, which is when a driver may read its variables for good.
 pub fn remember_variables() {
@@ -84,15 +87,24 @@ impl Family {
 
     /// The variables that may change this driver's code.
     pub fn variables(self) -> Variables {
+        let variables = self.read_variables();
+        if !VARIABLES_AT_START.iter().filter(|(name, _)| self.reads(name)).eq(&variables) {
+            VARIABLES_CHANGED.fetch_or(1 << self as u32, SeqCst);
+        }
+        variables
+    }
+
+    fn read_variables(self) -> Variables {
         let named = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
         let mut variables: Variables = named.filter(|(name, _)| self.reads(name)).collect();
         variables.sort();
         variables
     }
 
-    /// Whether the driver has been able to see any values but these.
-    pub fn has_only_seen(self, variables: &Variables) -> bool {
-        VARIABLES_AT_START.iter().filter(|(name, _)| self.reads(name)).eq(variables)
+    /// Whether [`Family::variables`] has ever differed from the start. Changing a variable
+    /// back does not undo that: PoCL 3.1 keeps the first value that it finds.
+    pub fn variables_have_changed(self) -> bool {
+        VARIABLES_CHANGED.load(SeqCst) & (1 << self as u32) != 0
     }
 
     /// Where the driver looks for a header after every `-I` folder.
