@@ -108,8 +108,8 @@ impl Context {
         drop(previous);
     }
 
-    pub fn forget_all_programs() {
-        CONTEXTS.all().iter().for_each(|context| context.programs.clear());
+    pub fn all() -> Vec<Arc<Context>> {
+        CONTEXTS.all()
     }
 }
 

@@ -11,23 +11,26 @@ use crate::format::entry::{Entry, Key};
 const MAX_BYTES: usize = 64 << 20;
 const MAX_ENTRIES: usize = 1024;
 
-/// The most recently used first.
-static ENTRIES: Mutex<VecDeque<Arc<Entry>>> = Mutex::new(VecDeque::new());
+/// The most recently used first, each with the scope of the settings that it was found under.
+static ENTRIES: Mutex<VecDeque<(Key, Arc<Entry>)>> = Mutex::new(VecDeque::new());
 
-pub fn find(key: &Key) -> Option<Arc<Entry>> {
+pub fn find(scope: &Key, key: &Key) -> Option<Arc<Entry>> {
     let mut entries = ENTRIES.lock();
-    let index = entries.iter().position(|entry| entry.facts.key == *key)?;
-    let entry = entries.remove(index)?;
-    entries.push_front(entry.clone());
-    Some(entry)
+    let index =
+        entries.iter().position(|(own_scope, entry)| entry.facts.key == *key && own_scope == scope)?;
+    let found = entries.remove(index)?;
+    entries.push_front(found.clone());
+    Some(found.1)
 }
 
-pub fn insert(entry: &Arc<Entry>) {
+pub fn insert(scope: &Key, entry: &Arc<Entry>) {
     let mut entries = ENTRIES.lock();
-    entries.retain(|other| other.facts.key != entry.facts.key);
-    entries.push_front(entry.clone());
+    entries.retain(|(_, other)| other.facts.key != entry.facts.key);
+    if entry.encoded().len() <= MAX_BYTES {
+        entries.push_front((*scope, entry.clone()));
+    }
     let mut size = 0;
-    let fits = |entry: &&Arc<Entry>| {
+    let fits = |(_, entry): &&(Key, Arc<Entry>)| {
         size += entry.encoded().len();
         size <= MAX_BYTES
     };
@@ -36,7 +39,7 @@ pub fn insert(entry: &Arc<Entry>) {
 }
 
 pub fn remove(key: &Key) {
-    ENTRIES.lock().retain(|entry| entry.facts.key != *key);
+    ENTRIES.lock().retain(|(_, entry)| entry.facts.key != *key);
 }
 
 pub fn clear() {

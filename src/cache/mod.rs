@@ -45,14 +45,14 @@ pub fn obtain(
     turn: &Turn,
     build: impl FnOnce() -> Result<NativeProgram>,
 ) -> Result<Obtained> {
-    let mut misfits = Vec::new();
+    let mut misfits = Misfits::default();
     if let Some(hit) = plan.storable().ok().and_then(|plan| look_up(job, plan, &mut misfits)) {
         return Ok(hit);
     }
     let store = plan.storable().and_then(|plan| Store::lock(plan, turn));
-    // Whoever had the lock has probably stored it.
-    if let (Ok(plan), Ok(Some(_))) = (plan.storable(), &store)
-        && let Some(hit) = look_up(job, plan, &mut misfits)
+    // Whoever had the lock has probably stored it, even if the lock never came to us.
+    if !matches!(store, Ok(None))
+        && let Some(hit) = plan.storable().ok().and_then(|plan| look_up(job, plan, &mut misfits))
     {
         return Ok(hit);
     }
@@ -71,7 +71,7 @@ pub fn build_for_later(
 
 /// Only loads.
 pub fn find(job: &Job, plan: &Plan) -> Option<Obtained> {
-    look_up(job, plan.storable().ok()?, &mut Vec::new())
+    look_up(job, plan.storable().ok()?, &mut Misfits::default())
 }
 
 /// The cache folder, with this program's locks held. They cover the export as
@@ -124,7 +124,7 @@ fn build_and_store(
             let entries = job.export(native, &cacheable.keys, build_time);
             let entries =
                 exported.insert(entries.map_err(|error| Bypass::new(OCLSHIM_BYPASS_EXPORT_FAILED, error))?);
-            entries.iter().filter(|_| job.remember).for_each(memory::insert);
+            remember(job, cacheable, entries);
             let write = |entry: &Arc<Entry>| {
                 store.map_or(Ok(()), |store| store.folder.store(entry, cacheable.settings.size))
             };
@@ -142,44 +142,67 @@ fn build_and_store(
     Ok(Obtained { native: built?, provenance, loaded: None, exported })
 }
 
-/// Tries each tier in turn. `misfits` are the tiers whose entries proved useless
-/// and could not be removed, so that a second look does not meet them again.
-fn look_up(job: &Job, plan: &Cacheable, misfits: &mut Vec<usize>) -> Option<Obtained> {
+fn remember(job: &Job, plan: &Cacheable, entries: &Entries) {
+    entries.iter().filter(|_| job.remember).for_each(|entry| memory::insert(&plan.scope, entry));
+}
+
+/// The useless entries that a request has met, so that it counts and tries each only once.
+/// They stay where they are until a store replaces them: removing one without its lock
+/// could remove its replacement.
+#[derive(Default)]
+struct Misfits {
+    /// By tier and key.
+    damaged: Vec<(usize, Key)>,
+    refused: Vec<Entries>,
+}
+
+impl Misfits {
+    fn load(&mut self, job: &Job, entries: &Entries) -> Option<NativeProgram> {
+        let is_same = |other: &Entries| other.iter().zip(entries).all(|(a, b)| a.binary() == b.binary());
+        if self.refused.iter().any(is_same) {
+            return None;
+        }
+        let native = job.load(entries).ok();
+        if native.is_none() {
+            counters::add(OCLSHIM_COUNTER_REFUSED, 1);
+            self.refused.push(entries.clone());
+        }
+        native
+    }
+
+    fn read(&mut self, folder: &Folder, tier: usize, key: &Key, touch: bool) -> Option<Arc<Entry>> {
+        let read = folder.read(key, touch);
+        let is_damaged = read.as_ref().is_err_and(|error| error.status == OCLSHIM_ERROR_DAMAGED);
+        if is_damaged && !self.damaged.contains(&(tier, *key)) {
+            counters::add(OCLSHIM_COUNTER_DAMAGED, 1);
+            self.damaged.push((tier, *key));
+        }
+        read.ok().flatten().map(Arc::new)
+    }
+}
+
+/// Tries each tier in turn.
+fn look_up(job: &Job, plan: &Cacheable, misfits: &mut Misfits) -> Option<Obtained> {
     let started = Instant::now();
-    let load = |origin: u32, entries: Entries| {
-        let native = job.load(&entries).inspect_err(|_| counters::add(OCLSHIM_COUNTER_REFUSED, 1)).ok()?;
-        entries.iter().filter(|_| job.remember).for_each(memory::insert);
+    let load = |misfits: &mut Misfits, origin: u32, entries: Option<Entries>| {
+        let entries = entries?;
+        let native = misfits.load(job, &entries)?;
+        remember(job, plan, &entries);
         let provenance = Provenance { origin, bypass: None, keys: plan.keys.clone() };
         report::report(job, &provenance, true, entries[0].facts.build_time.saturating_sub(started.elapsed()));
         Some(Obtained { native, provenance, loaded: Some(entries), exported: None })
     };
-    if let Some(entries) = plan.keys.iter().map(memory::find).collect::<Option<Entries>>() {
-        match load(OCLSHIM_ORIGIN_MEMORY, entries) {
-            None => plan.keys.iter().for_each(memory::remove),
-            hit => return hit,
-        }
+    let remembered = plan.keys.iter().map(|key| memory::find(&plan.scope, key)).collect();
+    if let Some(hit) = load(misfits, OCLSHIM_ORIGIN_MEMORY, remembered) {
+        return Some(hit);
     }
     let own = std::iter::once_with(|| Folder::open(plan.settings.dir.as_ref().ok()?).ok()?);
     let shipped = plan.settings.path.iter().map(|dir| Folder::open_shipped(dir).ok()?);
-    for (tier, folder) in own.chain(shipped).enumerate() {
-        let Some(folder) = folder.filter(|_| !misfits.contains(&tier)) else { continue };
-        let writable = tier == 0 && plan.settings.mode == Mode::On;
-        let read = |key: &Key| folder.read(key, writable).map(|entry| entry.map(Arc::new));
-        match plan.keys.iter().map(read).collect::<Result<Option<Entries>>>() {
-            Ok(Some(entries)) => {
-                match load(if tier == 0 { OCLSHIM_ORIGIN_DISK } else { OCLSHIM_ORIGIN_CACHE_PATH }, entries) {
-                    None => {}
-                    hit => return hit,
-                }
-            }
-            Err(error) if error.status == OCLSHIM_ERROR_DAMAGED => counters::add(OCLSHIM_COUNTER_DAMAGED, 1),
-            Ok(None) | Err(_) => continue,
-        }
-        if !writable || plan.keys.iter().any(|key| folder.remove(key).is_err()) {
-            misfits.push(tier);
-        }
-    }
-    None
+    own.chain(shipped).enumerate().find_map(|(tier, folder)| {
+        let (folder, touch) = (folder?, tier == 0 && plan.settings.mode == Mode::On);
+        let entries = plan.keys.iter().map(|key| misfits.read(&folder, tier, key, touch)).collect();
+        load(misfits, if tier == 0 { OCLSHIM_ORIGIN_DISK } else { OCLSHIM_ORIGIN_CACHE_PATH }, entries)
+    })
 }
 
 impl Plan {
@@ -201,14 +224,21 @@ fn changeable_folder() -> Result<Option<Folder>> {
     Folder::open(&settings.dir?)
 }
 
+/// Removes what these keys lead to: shared programs in every context, and entries.
 pub fn forget(keys: &[Key]) -> Result<()> {
+    if keys.is_empty() {
+        return Ok(());
+    }
+    for context in Context::all() {
+        context.programs.remove(|program| program.provenance().keys.iter().any(|key| keys.contains(key)));
+    }
     keys.iter().for_each(memory::remove);
     changeable_folder()?.map_or(Ok(()), |folder| keys.iter().try_for_each(|key| folder.remove(key)))
 }
 
 pub fn clear_memory() {
     memory::clear();
-    Context::forget_all_programs();
+    Context::all().iter().for_each(|context| context.programs.clear());
 }
 
 /// Removes the least recently used entries beyond `limit` bytes, and gives how many.

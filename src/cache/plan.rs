@@ -64,6 +64,8 @@ impl Inputs {
 
 pub struct Cacheable {
     pub settings: Settings,
+    /// What memory holds answers only requests of the same scope; see [`Settings::scope`].
+    pub scope: Key,
     pub keys: Vec<Key>,
     pub inputs: Inputs,
     flags: Flags,
@@ -90,7 +92,8 @@ impl Plan {
             }
             let inputs = Inputs::gather(job, flags)?;
             let keys = inputs.keys(job, job.sent.as_deref(), flags);
-            Ok(Cacheable { settings, keys, inputs, flags: flags.clone(), unstorable: unstorable(job, flags) })
+            let (scope, unstorable) = (settings.scope(), unstorable(job, flags));
+            Ok(Cacheable { settings, scope, keys, inputs, flags: flags.clone(), unstorable })
         };
         Plan(plan())
     }

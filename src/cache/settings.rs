@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 use crate::constants::*;
 use crate::driver::process;
 use crate::error::{Error, Result, quoted};
+use crate::format::entry::Key;
+use crate::format::envelope::Writer;
 use crate::status::OCLSHIM_ERROR_INVALID_SETTING;
 
 const DEFAULT_SIZE: u64 = 1 << 30;
@@ -84,7 +86,9 @@ impl Settings {
         let parse_mode =
             |text: &str| Mode::ALL.into_iter().find(|mode| text.eq_ignore_ascii_case(mode.name()));
         let parse_wait = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
-        let dir = called.dir.or_else(|| process::variable("OCLSHIM_CACHE_DIR").map(PathBuf::from));
+        // Absolute, because the working directory may change while a lock in it is held.
+        let named_dir = || std::path::absolute(process::variable("OCLSHIM_CACHE_DIR")?).ok();
+        let dir = called.dir.or_else(named_dir);
         let path = called.path.or_else(|| process::variable("OCLSHIM_CACHE_PATH")).unwrap_or_default();
         Ok(Settings {
             mode: setting(called.mode, "OCLSHIM_CACHE", "on, readonly or off", parse_mode)?
@@ -96,6 +100,12 @@ impl Settings {
             wait: setting(called.wait, "OCLSHIM_CACHE_WAIT", "a number of seconds", parse_wait)?
                 .unwrap_or(DEFAULT_WAIT),
         })
+    }
+
+    /// Changes with the mode and the folder, so that memory does not keep a new folder from being filled.
+    pub fn scope(&self) -> Key {
+        let dir = self.dir.as_ref().ok().map(|dir| dir.as_os_str().as_encoded_bytes());
+        Writer::default().number(self.mode as u64).optional_bytes(dir).hash()
     }
 
     /// The variables that give another process these settings.

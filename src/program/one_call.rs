@@ -86,9 +86,12 @@ impl Order {
 
     /// What the context files this program under, if callers may share it.
     fn shared_key(&self) -> Option<Key> {
-        let keys = self.plan.keys().filter(|_| !self.unshared)?;
+        let plan = self.plan.0.as_ref().ok().filter(|_| !self.unshared)?;
         let mut fields = Writer::default();
-        fields.list(keys, |out, key| _ = out.bytes(key)).bytes(self.job.source.name());
+        fields
+            .list(&plan.keys, |out, key| _ = out.bytes(key))
+            .bytes(plan.scope)
+            .bytes(self.job.source.name());
         fields.list(&self.job.targets, |out, target| _ = out.number(target.device.raw() as u64));
         Some(fields.hash())
     }
@@ -163,7 +166,7 @@ impl Program {
     /// The next request for this program loads it afresh, or with `on_disk` compiles it.
     pub fn forget(self: &Arc<Self>, on_disk: bool) -> Result<()> {
         if let Some(context) = Context::find(self.core.native.raw()) {
-            context.programs.remove(self);
+            context.programs.remove(|program| Arc::ptr_eq(program, self));
         }
         if on_disk { cache::forget(&self.provenance().keys) } else { Ok(()) }
     }

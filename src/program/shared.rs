@@ -149,13 +149,13 @@ impl SharedPrograms {
         winner
     }
 
-    /// The caller's reference keeps the program from being dropped here.
-    pub fn remove(&self, program: &Arc<Program>) {
+    pub fn remove(&self, is_unwanted: impl Fn(&Arc<Program>) -> bool) {
         let mut shelf = self.0.lock();
-        let found = shelf.programs.iter().find(|(_, kept)| Arc::ptr_eq(&kept.program, program));
-        if let Some(key) = found.map(|(key, _)| *key) {
-            shelf.remove(&key);
-        }
+        let unwanted = shelf.programs.iter().filter(|(_, kept)| is_unwanted(&kept.program));
+        let keys: Vec<Key> = unwanted.map(|(key, _)| *key).collect();
+        let removed: Vec<_> = keys.iter().map(|key| shelf.remove(key)).collect();
+        drop(shelf);
+        drop(removed);
     }
 
     pub fn clear(&self) {
