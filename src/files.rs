@@ -20,7 +20,8 @@ pub fn read_open(file: &File, path: &Path, size: u64, limit: usize) -> Result<Ve
     let check = |size| check_limit(format_args!("the size of {}", path.display()), size, limit);
     let size = usize::try_from(size).unwrap_or(usize::MAX);
     check(size)?;
-    let mut bytes = Vec::with_capacity(size + 1);
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size + 1).map_err(|cause| Error::io("read", path, cause.into()))?;
     file.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
     check(bytes.len())?;
     Ok(bytes)

@@ -1,11 +1,11 @@
 //! A cache folder.
 //!
 //! ```text
-//! CACHEDIR.TAG
+//! CACHEDIR.TAG                 or inside entries/, if the user has files of their own here
 //! entries/<key>.entry          read without a lock; replaced only by renaming
 //! work/<key>.lock              held by whoever is building that key
 //! work/<key>.<random>.tmp      theirs, and stray once the lock is free
-//! work/size                    a running total, so that a store need not list the entries
+//! work/oclshim.total           a running total, so that a store need not list the entries
 //! ```
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
@@ -23,6 +23,9 @@ use crate::files;
 use crate::format::entry::{self, Entry, Key};
 use crate::status::*;
 
+/// Named so that it cannot be a file of the user's.
+const TOTAL_NAME: &str = "oclshim.total";
+const TAG_NAME: &str = "CACHEDIR.TAG";
 const TAG: &str =
     "Signature: 8a477f597d28d172789f06886806bc55\n# A cache made by oclshim. It is safe to delete.\n";
 /// The total is held for moments, or for one eviction.
@@ -60,6 +63,13 @@ impl Folder {
         let metadata = metadata.map_err(|cause| Error::io("use", root, cause))?;
         let folder = Folder { root: root.into(), owner: owner(&metadata) };
         folder.check_trust(root, &metadata)?;
+        let entries = folder.entries();
+        match fs::metadata(&entries) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+            other => {
+                folder.check_trust(&entries, &other.map_err(|cause| Error::io("use", &entries, cause))?)?
+            }
+        }
         Ok(Some(folder))
     }
 
@@ -75,15 +85,22 @@ impl Folder {
                 Folder::open(root)?.ok_or_else(|| Error::io("create", root, ErrorKind::NotFound.into()))?
             }
         };
-        // The tag keeps a folder out of backups, so it must not land among the user's own files.
-        if !folder.work().exists() && fs::read_dir(root).is_ok_and(|mut names| names.next().is_none()) {
-            let _ = fs::write(root.join("CACHEDIR.TAG"), TAG);
-        }
         for dir in [folder.entries(), folder.work()] {
             make(&dir)?;
             folder.check_trust(&dir, &fs::metadata(&dir).map_err(|cause| Error::io("use", &dir, cause))?)?;
         }
+        folder.tag();
         Ok(folder)
+    }
+
+    /// The tag keeps a folder out of backups, so it goes on the widest one that holds nothing of the user's.
+    fn tag(&self) {
+        let is_tagged = |dir: &Path| fs::metadata(dir.join(TAG_NAME)).is_ok_and(|tag| tag.len() > 0);
+        if is_tagged(&self.root) || is_tagged(&self.entries()) || !holds_only_ours(&self.entries()) {
+            return;
+        }
+        let root_is_ours = holds_only_ours(&self.root) && holds_only_ours(&self.work());
+        let _ = fs::write(if root_is_ours { self.root.clone() } else { self.entries() }.join(TAG_NAME), TAG);
     }
 
     /// Entries are executable code, so nobody else may be able to write them.
@@ -157,7 +174,16 @@ impl Folder {
                 format!("its {size} bytes exceed the cache's size"),
             ));
         }
-        self.sweep();
+        if let Err(newer) = self.read(key, false)
+            && newer.status == OCLSHIM_ERROR_NEWER_FORMAT
+        {
+            return Err(newer);
+        }
+        if size > process::file_size_limit() {
+            let message = format!("its {size} bytes exceed this process's limit on the size of a file");
+            return Err(Error::new(OCLSHIM_ERROR_LIMIT_EXCEEDED, message));
+        }
+        self.sweep(Some(key));
         let write = || -> io::Result<()> {
             let mut file = tempfile::Builder::new()
                 .prefix(&(entry::hex(key) + "."))
@@ -170,7 +196,12 @@ impl Folder {
             let total = Total::lock(self)?;
             let used = match total.get().map(|used| used.saturating_add(size)) {
                 Some(used) if used <= limit => used,
-                _ => self.evict(limit - size, (limit - limit / 10).saturating_sub(size))?.1 + size,
+                _ => {
+                    let (removed, used) =
+                        self.evict(limit - size, (limit - limit / 10).saturating_sub(size))?;
+                    counters::add(OCLSHIM_COUNTER_EVICTED, removed);
+                    used + size
+                }
             };
             // First, so that being killed leaves the total too high, which the next eviction corrects.
             total.set(used)?;
@@ -196,14 +227,13 @@ impl Folder {
                 }
             }
         }
-        counters::add(OCLSHIM_COUNTER_EVICTED, if limit == 0 { 0 } else { removed });
         Ok((removed, used))
     }
 
     /// Removes strays, and entries beyond `limit` bytes. Gives how many entries went.
     pub fn prune(&self, limit: u64) -> Result<u64> {
         let prune = || -> io::Result<u64> {
-            self.sweep();
+            self.sweep(None);
             let total = self.work().exists().then(|| Total::lock(self)).transpose()?;
             let (removed, used) = self.evict(limit, limit)?;
             total.map_or(Ok(()), |total| total.set(used))?;
@@ -242,13 +272,18 @@ impl Folder {
         Ok(listed)
     }
 
-    /// Removes what killed builders left behind.
-    fn sweep(&self) {
+    /// Removes what killed builders left behind. The caller holds the lock of `held`.
+    fn sweep(&self, held: Option<&Key>) {
         for file in fs::read_dir(self.work()).into_iter().flatten().flatten() {
             let Some((key, rest)) = split_key(&file) else { continue };
             let is_temporary = rest.ends_with(".tmp");
-            // Dropping the lock removes its file.
-            if (is_temporary || rest == ".lock")
+            if held == Some(&key) {
+                // Only files: a scratch folder may be the caller's own.
+                if is_temporary {
+                    let _ = fs::remove_file(file.path());
+                }
+            } else if (is_temporary || rest == ".lock")
+                // Dropping the lock removes its file.
                 && let Ok(Some(_lock)) = self.lock(&key, Instant::now())
                 && is_temporary
             {
@@ -256,6 +291,14 @@ impl Folder {
             }
         }
     }
+}
+
+fn holds_only_ours(dir: &Path) -> bool {
+    let is_ours = |file: fs::DirEntry| {
+        [TAG_NAME, TOTAL_NAME, "entries", "work"].iter().any(|name| file.file_name() == *name)
+            || split_key(&file).is_some()
+    };
+    fs::read_dir(dir).is_ok_and(|files| files.flatten().all(is_ours))
 }
 
 /// Our files' names start with a key. Nothing else is ever removed.
@@ -271,7 +314,7 @@ struct Total(File);
 
 impl Total {
     fn lock(folder: &Folder) -> io::Result<Total> {
-        let file = lock::open_private(&folder.work().join("size"))?;
+        let file = lock::open_private(&folder.work().join(TOTAL_NAME))?;
         match lock::lock_until(&file, Instant::now() + TOTAL_WAIT)? {
             true => Ok(Total(file)),
             false => Err(io::Error::new(ErrorKind::TimedOut, "another process keeps the folder locked")),

@@ -82,6 +82,9 @@ impl FileLock {
             if fs::metadata(&path).is_ok_and(|current| current.ino() == locked) {
                 return Ok(Some(FileLock { file, path }));
             }
+            if Instant::now() >= deadline {
+                return Ok(None);
+            }
         }
     }
 }

@@ -94,6 +94,14 @@ pub fn user_and_group() -> (u32, u32) {
     unsafe { (libc::geteuid(), libc::getegid()) }
 }
 
+/// Writing a file past this size ends the process with a signal.
+pub fn file_size_limit() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: getrlimit only fills in the struct.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur as _
+}
+
 /// Whether the process has more rights than whoever set its environment.
 pub fn is_privileged() -> bool {
     #[cfg(target_os = "linux")]
