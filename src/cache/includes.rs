@@ -4,7 +4,7 @@
 //! look is a dependency, whether it holds the file or not.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata, OpenOptions};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
@@ -103,6 +103,7 @@ pub struct Tree {
     pub digest: Option<[u8; 32]>,
     /// With the paths that reach them through the working directory or `-I`.
     pub headers: Vec<Header>,
+    /// A header may expand `__FILE__`, perhaps through a macro of the source's.
     pub header_names_itself: bool,
     /// Each file's time of change. Never part of a key, it shows an edit that was undone mid-build.
     change_times: Vec<(i64, i64)>,
@@ -114,13 +115,17 @@ impl Tree {
         search_dirs: Option<&[PathBuf]>,
         system_dirs: &[&str],
     ) -> Result<Tree, Bypass> {
-        let includes = scan::scan(text)?.includes;
+        let Scan { includes, names_itself } = scan::scan(text)?;
         if includes.is_empty() {
             return Ok(Tree::default());
         }
         let unsure =
             || Bypass::new(OCLSHIM_BYPASS_UNKNOWN_FLAG, "drivers differ on which folders these flags name");
         let mut walk = Walk { search_dirs: search_dirs.ok_or_else(unsure)?, system_dirs, ..Walk::default() };
+        if let Some(file) = walk.search_dirs.iter().find(|dir| dir.is_file()) {
+            return Err(unreadable(file, "`-I` names a file, which clang reads as a map of headers"));
+        }
+        walk.tree.header_names_itself = names_itself;
         walk.follow(&includes, None, 0)?;
         walk.tree.digest = Some(walk.fields.hash());
         Ok(walk.tree)
@@ -146,8 +151,8 @@ struct Walk<'a> {
     files: HashMap<FileId, (usize, Rc<Scan>)>,
     /// Files whose includes have been followed, with the folder that they were seen in.
     followed: HashSet<(FileId, FileId)>,
-    /// What each path led to.
-    seen: HashMap<PathBuf, Option<usize>>,
+    /// What each path led to. As a `Path`, "v.h/" would equal "v.h".
+    seen: HashMap<OsString, Option<usize>>,
     lookups: usize,
     size: usize,
 }
@@ -173,7 +178,9 @@ impl Walk<'_> {
             }
             let mut found = false;
             for dir in self.search_dirs {
-                found |= self.look(Place { path: &dir.join(name), in_project: name.is_relative() }, depth)?;
+                // Naming a system folder in `-I` does not move it ahead of the others.
+                found |= self.look(Place { path: &dir.join(name), in_project: name.is_relative() }, depth)?
+                    && !self.system_dirs.iter().any(|system| dir == Path::new(system));
             }
             for dir in self.system_dirs.iter().filter(|_| !found || include.next) {
                 self.look(Place { path: &Path::new(dir).join(name), in_project: false }, depth)?;
@@ -186,7 +193,7 @@ impl Walk<'_> {
     fn look(&mut self, place: Place, depth: usize) -> Result<bool, Bypass> {
         self.lookups += 1;
         check_count("places to look", self.lookups, MAX_LOOKUPS)?;
-        let index = match self.seen.get(place.path) {
+        let index = match self.seen.get(place.path.as_os_str()) {
             Some(index) => *index,
             None => self.visit(place, depth)?,
         };
@@ -254,7 +261,7 @@ fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Bypass {
     Bypass::new(OCLSHIM_BYPASS_UNREADABLE_INCLUDE, format!("{}: {cause}", path.display()))
 }
 
-fn check_count(what: &str, count: usize, limit: usize) -> Result<(), Bypass> {
+pub(super) fn check_count(what: &str, count: usize, limit: usize) -> Result<(), Bypass> {
     if count <= limit {
         return Ok(());
     }

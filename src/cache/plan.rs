@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use memchr::memmem;
+
 use super::includes::{self, Tree};
 use super::lock::Turn;
 use super::settings::{Mode, Settings};
@@ -19,6 +21,8 @@ pub struct Inputs {
     variables: Variables,
     search_dirs: Option<Vec<PathBuf>>,
     pub tree: Tree,
+    /// Only where `__FILE__` could show it: Intel's runtime makes a header's path absolute.
+    working_dir: Option<PathBuf>,
 }
 
 impl Inputs {
@@ -29,7 +33,7 @@ impl Inputs {
         if family.variables_have_changed() {
             return Err(Bypass::new(OCLSHIM_BYPASS_VARIABLES_CHANGED, ""));
         }
-        let mut inputs = Inputs { search_dirs: None, tree: Tree::default(), variables };
+        let mut inputs = Inputs { search_dirs: None, tree: Tree::default(), working_dir: None, variables };
         if job.source.kind() == Kind::Text {
             let all_flags = flags.clone().and(&quirks::injected_flags(&inputs.variables));
             let all_flags = all_flags.map_err(|error| Bypass::new(OCLSHIM_BYPASS_UNKNOWN_FLAG, error))?;
@@ -39,6 +43,15 @@ impl Inputs {
                 inputs.search_dirs.as_deref(),
                 family.system_include_dirs(),
             )?;
+            let tree = &mut inputs.tree;
+            let flags_name_file = ["__FILE__", "__builtin_FILE"]
+                .iter()
+                .any(|word| memmem::find(all_flags.canonical(), word.as_bytes()).is_some());
+            tree.header_names_itself |= flags_name_file && !tree.headers.is_empty();
+            let mut paths = tree.headers.iter().flat_map(|header| &header.paths);
+            if tree.header_names_itself && paths.any(|path| path.is_relative()) {
+                inputs.working_dir = std::env::current_dir().ok();
+            }
         }
         Ok(inputs)
     }
@@ -52,6 +65,7 @@ impl Inputs {
             fields
                 .optional_bytes(keyed_flags)
                 .optional_bytes(self.tree.digest.as_ref().map(|digest| &digest[..]));
+            fields.optional_bytes(self.working_dir.as_ref().map(|dir| dir.as_os_str().as_encoded_bytes()));
             fields.list(&self.variables, |out, (name, value)| {
                 _ = out.bytes(name).bytes(value.as_encoded_bytes())
             });

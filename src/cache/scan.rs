@@ -5,9 +5,10 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem};
 
 use super::Bypass;
+use super::includes::{MAX_LOOKUPS, check_count};
 use crate::constants::*;
 use crate::error::quoted;
 
@@ -168,11 +169,12 @@ impl<'a> Lexer<'a> {
             }
         }
         let literal = &self.text[start..self.at];
-        if [&b".incbin"[..], b".include"]
-            .iter()
-            .any(|command| literal.windows(command.len()).any(|w| w == *command))
-        {
+        let has = |part: &[u8]| literal.windows(part.len()).any(|window| window == part);
+        if has(b".incbin") || has(b".include") {
             return Err(uncertain("assembly may read a file"));
+        }
+        if has(b"GCC dependency") || has(b"clang dependency") {
+            return Err(uncertain("a pragma names a file"));
         }
         Ok(())
     }
@@ -203,13 +205,14 @@ impl<'a> Lexer<'a> {
 
     fn header_name(&mut self, next: bool) -> Result<(), Bypass> {
         self.skip_blanks();
-        let line = self.line();
+        let line = self.rest();
         let close = match line.first() {
             Some(b'"') => b'"',
             Some(b'<') => b'>',
-            _ => return Err(Bypass::new(OCLSHIM_BYPASS_MACRO_INCLUDE, quoted(line))),
+            _ => return Err(Bypass::new(OCLSHIM_BYPASS_MACRO_INCLUDE, quoted(self.line()))),
         };
-        let length = memchr(close, &line[1..]).ok_or_else(|| uncertain("an included name is not closed"))?;
+        let length = memchr3(close, b'\n', b'\r', &line[1..]).filter(|length| line[length + 1] == close);
+        let length = length.ok_or_else(|| uncertain("an included name is not closed"))?;
         let name = &line[1..=length];
         // Where the directive is skipped, these are read as comments, quotes and escapes.
         let has = |part: &[u8]| memmem::find(name, part).is_some();
@@ -221,7 +224,7 @@ impl<'a> Lexer<'a> {
         }
         self.found.includes.push(Include { name: name.to_vec(), next });
         self.at += length + 2;
-        Ok(())
+        check_count("places to look", self.found.includes.len(), MAX_LOOKUPS)
     }
 
     fn check_word(&mut self, word: &[u8], previous: &[u8], directive: &[u8]) -> Result<(), Bypass> {
@@ -232,9 +235,9 @@ impl<'a> Lexer<'a> {
             }
             b"__FILE__" | b"__builtin_FILE" => self.found.names_itself = true,
             b"__has_include" | b"__has_include_next" | b"__has_embed" => {
-                let only_named =
-                    [&b"defined"[..], b"ifdef", b"ifndef", b"elifdef", b"elifndef", b"define", b"undef"];
-                if only_named.contains(&previous) {
+                let take_a_name = [&b"ifdef"[..], b"ifndef", b"elifdef", b"elifndef", b"define", b"undef"];
+                let follows_directive = std::ptr::eq(previous, directive);
+                if previous == b"defined" || (follows_directive && take_a_name.contains(&directive)) {
                     return Ok(());
                 }
                 self.skip_blanks();
@@ -244,6 +247,9 @@ impl<'a> Lexer<'a> {
                 }
                 self.at += 1;
                 self.header_name(word == b"__has_include_next")?;
+            }
+            b"dependency" | b"include_alias" | b"module" if directive == b"pragma" => {
+                return Err(uncertain("a pragma names a file"));
             }
             b"R" | b"LR" | b"uR" | b"UR" | b"u8R" if following == Some(&b'"') => {
                 return Err(uncertain("a raw string"));
