@@ -8,6 +8,8 @@
 
 #[allow(unsafe_code)]
 mod ffi;
+#[allow(unsafe_code)]
+mod layer;
 
 #[doc(hidden)]
 pub mod cache;

@@ -77,9 +77,11 @@ impl Platform {
 
     fn layer_switch(&self) -> Option<SetPassThrough> {
         std::env::var_os("OPENCL_LAYERS")?;
-        let address = self.extension_function(PASS_THROUGH_NAME).ok()?;
-        // SAFETY: only our layer answers to that name, with a function of this type.
-        unsafe { std::mem::transmute::<*mut c_void, Option<SetPassThrough>>(address) }
+        let find = self.api.clGetExtensionFunctionAddress().ok()?;
+        // SAFETY: a C string, to which only our layer answers, with a function of this type.
+        unsafe {
+            std::mem::transmute::<*mut c_void, Option<SetPassThrough>>(find(PASS_THROUGH_NAME.as_ptr()))
+        }
     }
 
     /// Whether calls go through an oclshim layer on their way to the driver.

@@ -1,5 +1,7 @@
 //! An owned `cl_kernel`.
 
+use std::mem::ManuallyDrop;
+
 use cl_sys::{cl_kernel, cl_uint};
 
 use super::query::{self, Info, size_then_data};
@@ -12,13 +14,21 @@ pub struct NativeKernel {
 }
 
 impl NativeKernel {
+    /// A view that owns no reference.
+    ///
+    /// # Safety
+    /// `raw` is a kernel of `api` that outlives the result.
+    pub unsafe fn borrow(api: &'static Api, raw: cl_kernel) -> ManuallyDrop<NativeKernel> {
+        ManuallyDrop::new(NativeKernel { api, address: raw as usize })
+    }
+
     fn raw(&self) -> cl_kernel {
         self.address as cl_kernel
     }
 
     /// Hands the reference to the caller.
     pub fn into_raw(self) -> cl_kernel {
-        std::mem::ManuallyDrop::new(self).raw()
+        ManuallyDrop::new(self).raw()
     }
 
     /// Only for platforms of OpenCL 1.2 or later.

@@ -120,6 +120,16 @@ impl Family {
         matches!(self, Family::Pocl | Family::Rusticl | Family::Oclgrind | Family::Nvidia)
     }
 
+    /// Whether `CL_PROGRAM_BUILD_OPTIONS` is empty for a program that was made from a binary.
+    pub fn binaries_forget_flags(self) -> bool {
+        self == Family::Rusticl
+    }
+
+    /// Whether it builds a program again while its kernels live, which the specification forbids.
+    pub fn rebuilds_under_live_kernels(self) -> bool {
+        self == Family::Oclgrind
+    }
+
     /// A word in `flags` that this driver would take for a second input file, and crash on.
     pub fn fatal_word(self, flags: &[u8]) -> Option<Vec<u8>> {
         const TAKES_ARGUMENT: &[&[u8]] = &[

@@ -90,6 +90,7 @@ functions! {
     36 clRetainKernel(cl_kernel) -> cl_int;
     37 clReleaseKernel(cl_kernel) -> cl_int;
     39 clGetKernelInfo(cl_kernel, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+    65 clGetExtensionFunctionAddress(*const c_char) -> *mut c_void;
     94 clRetainDevice(cl_device_id) -> cl_int;
     97 clCreateProgramWithBuiltInKernels(cl_context, cl_uint, *const cl_device_id, *const c_char,
         *mut cl_int) -> cl_program;
@@ -109,10 +110,10 @@ fn missing(name: &str) -> Error {
     Error::unsupported(format!("the OpenCL loader is too old: it lacks {name}"))
 }
 
-/// The extension function by which any copy of oclshim finds the layer below it.
+/// The name by which any copy of oclshim asks `clGetExtensionFunctionAddress` for the layer below it.
 /// Releases must understand each other, so its name and type are permanent.
 pub const PASS_THROUGH_NAME: &CStr = c"clSetThreadPassThroughOCLSHIM";
 
-/// While `enable` is not 0, the layer leaves the calling thread's new programs
-/// alone. Returns the earlier value.
+/// While `enable` is not 0, the layer leaves the programs that the calling thread
+/// creates alone. Returns the earlier value.
 pub type SetPassThrough = extern "C" fn(enable: cl_uint) -> cl_uint;
