@@ -450,6 +450,49 @@ typedef struct {
 } oclshim_task;
 
 /**
+ * Called on the thread that called `oclshim_batch_build`: at the start, as each program ends,
+ * and several times a second while workers compile. Return 0 to go on, or anything else to
+ * cancel. It may call oclshim; it must not throw.
+ */
+typedef int32_t (*oclshim_batch_callback)(size_t done, size_t total, void *user_data);
+
+/**
+ * Options for a batch.
+ */
+typedef struct {
+    /**
+     * `sizeof(oclshim_batch_options)`.
+     */
+    size_t size;
+    /**
+     * The most workers at once, up to 256. Default: one for each core, up to 8.
+     */
+    size_t jobs;
+    /**
+     * The time allowed for each program in a worker. Default: ten minutes.
+     */
+    uint64_t timeout_milliseconds;
+    /**
+     * The `oclshim` command to start as a worker. Default: `OCLSHIM_WORKER`, else the one
+     * installed with the library, else the one on `PATH`.
+     */
+    const char *worker;
+    /**
+     * For every program, as in `oclshim_program_get`.
+     */
+    const oclshim_program_options *program_options;
+    oclshim_batch_callback progress;
+    void *user_data;
+} oclshim_batch_options;
+
+/**
+ * The outcomes of `oclshim_batch_build`. It keeps its programs alive.
+ */
+typedef struct {
+    uint64_t id;
+} oclshim_batch;
+
+/**
  * The call succeeded.
  */
 #define OCLSHIM_OK 0
@@ -1371,6 +1414,67 @@ oclshim_status oclshim_task_retain(oclshim_task task);
  * Gives up a reference. Releasing none does nothing. The work goes on. Thread-safe.
  */
 oclshim_status oclshim_task_release(oclshim_task task);
+
+/**
+ * Gets `count` programs as `oclshim_program_get` would, compiling the misses side by side in
+ * worker processes. It starts threads and processes, and all have ended when it returns. With
+ * no worker to be had, it compiles in this process. `flags` is NULL, or has a string or NULL for
+ * each source. It succeeds, and gives the batch, owned, even if programs fail or it is
+ * cancelled: ask the batch about each. Thread-safe.
+ */
+oclshim_status oclshim_batch_build(oclshim_context context,
+                                   const oclshim_source *sources,
+                                   const char *const *flags,
+                                   size_t count,
+                                   const oclshim_batch_options *options,
+                                   oclshim_batch *batch);
+
+/**
+ * Gives the program at `index`, owned. If it failed, this call fails as `oclshim_program_get`
+ * did, log and all, or with `OCLSHIM_ERROR_COMPILER_CRASHED`, `_TIMEOUT` or `_CANCELLED`.
+ * Thread-safe.
+ */
+oclshim_status oclshim_batch_program(oclshim_batch batch, size_t index, oclshim_program *program);
+
+/**
+ * Gives the status of the program at `index`. Thread-safe.
+ */
+oclshim_status oclshim_batch_status(oclshim_batch batch, size_t index, oclshim_status *status);
+
+/**
+ * Copies out the build log of the program at `index`; for a failure that has none, its
+ * message. Thread-safe.
+ */
+oclshim_status oclshim_batch_build_log(oclshim_batch batch,
+                                       size_t index,
+                                       char *buffer,
+                                       size_t capacity,
+                                       size_t *needed);
+
+/**
+ * Gives the number of workers that ran side by side: 0 if none was needed, or none could be
+ * had. Thread-safe.
+ */
+oclshim_status oclshim_batch_worker_count(oclshim_batch batch, size_t *count);
+
+/**
+ * Copies out why no worker could be had, if programs were compiled in this process for that
+ * reason; otherwise "". Thread-safe.
+ */
+oclshim_status oclshim_batch_fallback_message(oclshim_batch batch,
+                                              char *buffer,
+                                              size_t capacity,
+                                              size_t *needed);
+
+/**
+ * Adds a reference, which you release. Thread-safe.
+ */
+oclshim_status oclshim_batch_retain(oclshim_batch batch);
+
+/**
+ * Gives up a reference. Releasing none does nothing. Thread-safe.
+ */
+oclshim_status oclshim_batch_release(oclshim_batch batch);
 
 /**
  * Sets the `OCLSHIM_CACHE_*` mode for the process, in place of `OCLSHIM_CACHE`. Thread-safe.

@@ -12,6 +12,8 @@ mod ffi;
 mod layer;
 
 #[doc(hidden)]
+pub mod batch;
+#[doc(hidden)]
 pub mod cache;
 #[doc(hidden)]
 pub mod constants;

@@ -27,6 +27,8 @@ pub struct Job {
     pub remember: bool,
     /// The caller answers kernel queries from the entry, so a binary may lose what it likes.
     pub answers_kernel_queries: bool,
+    /// What was put before absolute include folders for this build, and must not show in its log.
+    pub root_in_logs: Option<Vec<u8>>,
     pub started: Instant,
 }
 
@@ -44,6 +46,7 @@ impl Job {
             sent,
             remember: false,
             answers_kernel_queries: false,
+            root_in_logs: None,
             started: Instant::now(),
         }
     }
@@ -92,13 +95,26 @@ impl Job {
                 device: target.identity.device.clone(),
                 flags: self.sent.clone().unwrap_or_default(),
                 build_time,
-                log: native.build_text(target.device, CL_PROGRAM_BUILD_LOG)?,
+                log: without_root(
+                    native.build_text(target.device, CL_PROGRAM_BUILD_LOG)?,
+                    self.root_in_logs.as_deref(),
+                ),
                 kernels: kernels.clone(),
             };
             entries.push(Arc::new(Entry::new(facts, &binary)));
         }
         Ok(entries)
     }
+}
+
+fn without_root(log: Vec<u8>, root: Option<&[u8]>) -> Vec<u8> {
+    let Some(root) = root else { return log };
+    let (mut result, mut copied) = (Vec::new(), 0);
+    for at in memchr::memmem::find_iter(&log, &[root, b"/"].concat()) {
+        result.extend(&log[copied..at]);
+        copied = at + root.len();
+    }
+    [&result, &log[copied..]].concat()
 }
 
 fn kernel_facts(kernel: &NativeKernel, has_argument_info: bool) -> Result<KernelFacts> {

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 pub use job::{Entries, Job};
 pub use lock::{FileLock, Turn};
 pub use outcome::{Bypass, Provenance};
-pub use plan::{Cacheable, Plan};
+pub use plan::{Cacheable, Plan, unstorable};
 
 use crate::constants::*;
 use crate::context::Context;

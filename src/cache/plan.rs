@@ -140,7 +140,8 @@ impl Plan {
     }
 }
 
-fn unstorable(job: &Job, flags: &Flags) -> Option<Bypass> {
+/// Why no binary can stand for this program, if none can.
+pub fn unstorable(job: &Job, flags: &Flags) -> Option<Bypass> {
     let family: Family = job.targets[0].identity.family();
     let loses_argument_info = !family.binaries_keep_argument_info() && !job.answers_kernel_queries;
     if job.source.kind() == Kind::Binary {

@@ -1,6 +1,9 @@
 //! What oclshim needs to know about its process. None of it installs a hook.
 
-use std::ffi::{OsString, c_char};
+use std::ffi::{CStr, OsStr, OsString, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Child;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, Ordering::*};
 
@@ -85,6 +88,37 @@ impl ThreadId {
     pub fn current() -> ThreadId {
         // SAFETY: pthread_self takes no arguments and cannot fail.
         ThreadId(unsafe { libc::pthread_self() } as usize)
+    }
+}
+
+/// The shared library or the executable that this code is in.
+pub fn own_file() -> Option<PathBuf> {
+    // SAFETY: dladdr fills the struct, whose name is a C string for as long as we are loaded.
+    let name = unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(own_file as *const c_void, &mut found) != 0 && !found.dli_fname.is_null();
+        Path::new(OsStr::from_bytes(CStr::from_ptr(is_found.then_some(found.dli_fname)?).to_bytes()))
+    };
+    // An executable has the name that it was started by, which may be no path at all.
+    let is_library = name.file_name()?.as_bytes().starts_with(b"lib");
+    if is_library { name.canonicalize().ok() } else { std::env::current_exe().ok() }
+}
+
+/// Kills a child that leads a process group, with all that it started.
+pub fn kill_group(child: &mut Child) {
+    // Once it has been reaped, its number may be another's.
+    if matches!(child.try_wait(), Ok(None)) {
+        // SAFETY: kill takes plain numbers.
+        unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
+    }
+}
+
+/// Ends this process, and its group if it leads one. A compiler may be running, so no destructor does.
+pub fn end_own_group() -> ! {
+    // SAFETY: both take plain numbers.
+    unsafe {
+        libc::kill(-libc::getpid(), libc::SIGKILL);
+        libc::_exit(1)
     }
 }
 

@@ -21,11 +21,12 @@ pub enum Kind {
     Source,
     Program,
     Task,
+    Batch,
 }
 
 impl Kind {
     fn name(code: u64) -> Option<&'static str> {
-        const NAMES: &[&str] = &["platform", "device", "context", "source", "program", "task"];
+        const NAMES: &[&str] = &["platform", "device", "context", "source", "program", "task", "batch"];
         NAMES.get(code.checked_sub(Kind::Platform as u64)? as usize).copied()
     }
 

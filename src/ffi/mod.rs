@@ -28,6 +28,8 @@ mod program_queries;
 
 mod task;
 
+mod batch;
+
 mod cache;
 
 /// What `cl_platform_id` points to. cbindgen.toml gives these their C names.

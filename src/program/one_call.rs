@@ -55,7 +55,7 @@ impl Options {
 pub struct Order {
     pub job: Job,
     pub plan: Plan,
-    flags: Flags,
+    pub flags: Flags,
     unshared: bool,
 }
 
