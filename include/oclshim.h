@@ -1403,7 +1403,7 @@ oclshim_status oclshim_task_is_done(oclshim_task task, int32_t *done);
 /**
  * Waits as `oclshim_task_wait` does, and on success gives the program, owned. Thread-safe.
  */
-oclshim_status oclshim_task_program(oclshim_task task, oclshim_program *program);
+oclshim_status oclshim_task_wait_for_program(oclshim_task task, oclshim_program *program);
 
 /**
  * Adds a reference, which you release. Thread-safe.
@@ -1500,12 +1500,12 @@ oclshim_status oclshim_cache_dir(char *buffer, size_t capacity, size_t *needed);
  * Sets the most bytes in the cache folder, in place of `OCLSHIM_CACHE_SIZE`; 0 undoes that.
  * Thread-safe.
  */
-oclshim_status oclshim_cache_set_size(uint64_t bytes);
+oclshim_status oclshim_cache_set_size_limit(uint64_t bytes);
 
 /**
  * Gives the size limit in force. Thread-safe.
  */
-oclshim_status oclshim_cache_size(uint64_t *bytes);
+oclshim_status oclshim_cache_size_limit(uint64_t *bytes);
 
 /**
  * Sets the further, read-only caches, separated by colons, in place of `OCLSHIM_CACHE_PATH`;
@@ -1522,12 +1522,12 @@ oclshim_status oclshim_cache_path(char *buffer, size_t capacity, size_t *needed)
  * Sets how long to wait for another builder of the same program before building it too, in
  * place of `OCLSHIM_CACHE_WAIT`; a negative time undoes that. Thread-safe.
  */
-oclshim_status oclshim_cache_set_wait(int64_t milliseconds);
+oclshim_status oclshim_cache_set_wait_limit(int64_t milliseconds);
 
 /**
- * Gives the wait in force. Thread-safe.
+ * Gives the wait limit in force. Thread-safe.
  */
-oclshim_status oclshim_cache_wait(int64_t *milliseconds);
+oclshim_status oclshim_cache_wait_limit(int64_t *milliseconds);
 
 /**
  * Sets where a line for each request goes, in place of `OCLSHIM_LOG`: "stderr", a file, or ""

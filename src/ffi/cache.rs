@@ -62,7 +62,7 @@ pub unsafe extern "C" fn oclshim_cache_dir(
 /// Sets the most bytes in the cache folder, in place of `OCLSHIM_CACHE_SIZE`; 0 undoes that.
 /// Thread-safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn oclshim_cache_set_size(bytes: u64) -> Status {
+pub extern "C" fn oclshim_cache_set_size_limit(bytes: u64) -> Status {
     guard(|| {
         settings::change(|set| set.size = (bytes != 0).then_some(bytes));
         Ok(())
@@ -71,7 +71,7 @@ pub extern "C" fn oclshim_cache_set_size(bytes: u64) -> Status {
 
 /// Gives the size limit in force. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_cache_size(bytes: *mut u64) -> Status {
+pub unsafe extern "C" fn oclshim_cache_size_limit(bytes: *mut u64) -> Status {
     // SAFETY: the caller's output.
     unsafe { produce(bytes, || Ok(Settings::current()?.size)) }
 }
@@ -100,16 +100,16 @@ pub unsafe extern "C" fn oclshim_cache_path(
 /// Sets how long to wait for another builder of the same program before building it too, in
 /// place of `OCLSHIM_CACHE_WAIT`; a negative time undoes that. Thread-safe.
 #[unsafe(no_mangle)]
-pub extern "C" fn oclshim_cache_set_wait(milliseconds: i64) -> Status {
+pub extern "C" fn oclshim_cache_set_wait_limit(milliseconds: i64) -> Status {
     guard(|| {
         settings::change(|set| set.wait = milliseconds.try_into().ok().map(Duration::from_millis));
         Ok(())
     })
 }
 
-/// Gives the wait in force. Thread-safe.
+/// Gives the wait limit in force. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_cache_wait(milliseconds: *mut i64) -> Status {
+pub unsafe extern "C" fn oclshim_cache_wait_limit(milliseconds: *mut i64) -> Status {
     // SAFETY: the caller's output.
     unsafe {
         produce(milliseconds, || Ok(Settings::current()?.wait.as_millis().try_into().unwrap_or(i64::MAX)))

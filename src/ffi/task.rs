@@ -144,7 +144,10 @@ pub unsafe extern "C" fn oclshim_task_is_done(task: oclshim_task, done: *mut i32
 
 /// Waits as `oclshim_task_wait` does, and on success gives the program, owned. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_task_program(task: oclshim_task, program: *mut oclshim_program) -> Status {
+pub unsafe extern "C" fn oclshim_task_wait_for_program(
+    task: oclshim_task,
+    program: *mut oclshim_program,
+) -> Status {
     // SAFETY: the caller's output.
     unsafe { produce(program, || oclshim_program::of(TASKS.get(task.id)?.wait()?)) }
 }
