@@ -96,6 +96,26 @@ struct _cl_kernel;
 #define OCLSHIM_DEVICE_TYPE_ALL 4294967295
 
 /**
+ * Vendor, as OpenCV tells them apart: none of those below.
+ */
+#define OCLSHIM_VENDOR_OTHER 0
+
+/**
+ * Vendor: AMD.
+ */
+#define OCLSHIM_VENDOR_AMD 1
+
+/**
+ * Vendor: Intel.
+ */
+#define OCLSHIM_VENDOR_INTEL 2
+
+/**
+ * Vendor: NVIDIA.
+ */
+#define OCLSHIM_VENDOR_NVIDIA 3
+
+/**
  * Adopting: oclshim takes a reference of its own, and you still release yours.
  */
 #define OCLSHIM_ADOPT_RETAIN 0
@@ -831,6 +851,12 @@ oclshim_status oclshim_device_vendor(oclshim_device device,
                                      size_t *needed);
 
 /**
+ * Gives the `OCLSHIM_VENDOR_*` that OpenCV takes it to be from, which decides what
+ * `OCLSHIM_PROGRAM_OPENCV_FLAGS` appends. Thread-safe.
+ */
+oclshim_status oclshim_device_opencv_vendor(oclshim_device device, uint32_t *vendor);
+
+/**
  * Copies out its driver's version. Thread-safe.
  */
 oclshim_status oclshim_device_driver_version(oclshim_device device,
@@ -941,6 +967,15 @@ oclshim_status oclshim_context_devices(oclshim_context context,
                                        oclshim_device *devices,
                                        size_t capacity,
                                        size_t *needed);
+
+/**
+ * Copies out the bytes that `clGetContextInfo` gives for `query`. Thread-safe.
+ */
+oclshim_status oclshim_context_info(oclshim_context context,
+                                    uint32_t query,
+                                    void *buffer,
+                                    size_t capacity,
+                                    size_t *needed);
 
 /**
  * Copies out the prefix that a program built here with `flags` would have; see
@@ -1238,6 +1273,12 @@ oclshim_status oclshim_program_devices(oclshim_program program,
                                        size_t *needed);
 
 /**
+ * Gives the source that it was made from, owned, also after a cache hit or a read; none if that
+ * is not known, as for a linked program. Thread-safe.
+ */
+oclshim_status oclshim_program_made_from(oclshim_program program, oclshim_source *source);
+
+/**
  * Copies out its source text, also after a cache hit or a read; "" if it was not made from text.
  * Thread-safe.
  */
@@ -1279,6 +1320,15 @@ oclshim_status oclshim_program_flags(oclshim_program program,
                                      char *buffer,
                                      size_t capacity,
                                      size_t *needed);
+
+/**
+ * Copies out the flags to build its raw binary with: its own, less those that describe SPIR.
+ * On some drivers a binary that is built without them gives other results. Thread-safe.
+ */
+oclshim_status oclshim_program_binary_flags(oclshim_program program,
+                                            char *buffer,
+                                            size_t capacity,
+                                            size_t *needed);
 
 /**
  * Copies out the text by which OpenCV tells stored programs apart, with canonical flags:

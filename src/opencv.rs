@@ -2,20 +2,31 @@
 
 use memchr::memmem;
 
+use crate::constants::*;
 use crate::driver::process;
 use crate::error::Result;
 use crate::flags::Flags;
 use crate::identity::Identity;
 use crate::source::Kind;
 
+/// The `OCLSHIM_VENDOR_*` that OpenCV takes the device to be from.
+pub fn vendor(device: &Identity) -> u32 {
+    match device.vendor.as_str() {
+        "Advanced Micro Devices, Inc." | "AMD" => OCLSHIM_VENDOR_AMD,
+        "Intel(R) Corporation" | "Intel" => OCLSHIM_VENDOR_INTEL,
+        _ if device.device.contains("Iris") => OCLSHIM_VENDOR_INTEL,
+        "NVIDIA Corporation" => OCLSHIM_VENDOR_NVIDIA,
+        _ => OCLSHIM_VENDOR_OTHER,
+    }
+}
+
 /// `flags` with what OpenCV would append for this source on this device.
 pub fn extend_flags(mut flags: Flags, kind: Kind, device: &Identity) -> Result<Flags> {
     if kind == Kind::Text {
-        let vendor = device.vendor.as_str();
-        if matches!(vendor, "Advanced Micro Devices, Inc." | "AMD") {
-            flags = flags.and(b"-D AMD_DEVICE")?;
-        } else if matches!(vendor, "Intel(R) Corporation" | "Intel") || device.device.contains("Iris") {
-            flags = flags.and(b"-D INTEL_DEVICE")?;
+        match vendor(device) {
+            OCLSHIM_VENDOR_AMD => flags = flags.and(b"-D AMD_DEVICE")?,
+            OCLSHIM_VENDOR_INTEL => flags = flags.and(b"-D INTEL_DEVICE")?,
+            _ => {}
         }
     }
     let extra = process::variable("OPENCV_OPENCL_BUILD_EXTRA_OPTIONS").unwrap_or_default();

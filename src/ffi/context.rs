@@ -1,6 +1,6 @@
 //! `oclshim_context`.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
 use super::device::oclshim_device;
@@ -8,7 +8,7 @@ use super::guard::{Buffer, guard, produce};
 use super::handles::{Counted, Kind};
 use super::{ClContext, arguments};
 use crate::context::Context;
-use crate::driver::{NativeContext, loader};
+use crate::driver::{Info, NativeContext, loader};
 use crate::error::Result;
 use crate::flags::Flags;
 use crate::identity::devices_of;
@@ -148,6 +148,19 @@ pub unsafe extern "C" fn oclshim_context_devices(
     // SAFETY: the caller's buffer.
     unsafe { Buffer::new(devices, capacity, needed) }
         .fill(|| oclshim_device::all(devices_of(&context.get()?.core.targets)))
+}
+
+/// Copies out the bytes that `clGetContextInfo` gives for `query`. Thread-safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_context_info(
+    context: oclshim_context,
+    query: u32,
+    buffer: *mut c_void,
+    capacity: usize,
+    needed: *mut usize,
+) -> Status {
+    // SAFETY: the caller's buffer.
+    unsafe { Buffer::bytes(buffer, capacity, needed) }.fill(|| context.get()?.core.native.info(query))
 }
 
 /// Copies out the prefix that a program built here with `flags` would have; see

@@ -10,6 +10,8 @@ use super::platform::oclshim_platform;
 use super::{ClDevice, arguments};
 use crate::driver::{Device, Info, loader};
 use crate::error::Result;
+use crate::identity::Identity;
+use crate::opencv;
 use crate::platform::{has_extension, tidy_extensions};
 use crate::selector;
 use crate::status::Status;
@@ -137,6 +139,14 @@ pub unsafe extern "C" fn oclshim_device_vendor(
 ) -> Status {
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }.fill(|| device.get()?.text(CL_DEVICE_VENDOR))
+}
+
+/// Gives the `OCLSHIM_VENDOR_*` that OpenCV takes it to be from, which decides what
+/// `OCLSHIM_PROGRAM_OPENCV_FLAGS` appends. Thread-safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_device_opencv_vendor(device: oclshim_device, vendor: *mut u32) -> Status {
+    // SAFETY: the caller's output.
+    unsafe { produce(vendor, || Ok(opencv::vendor(&Identity::of(device.get()?)?))) }
 }
 
 /// Copies out its driver's version. Thread-safe.

@@ -6,6 +6,7 @@ use super::context::oclshim_context;
 use super::device::oclshim_device;
 use super::guard::{Buffer, produce};
 use super::program::oclshim_program;
+use super::source::oclshim_source;
 use crate::context::Context;
 use crate::identity::devices_of;
 use crate::source::Kind;
@@ -32,6 +33,21 @@ pub unsafe extern "C" fn oclshim_program_devices(
     // SAFETY: the caller's buffer.
     unsafe { Buffer::new(devices, capacity, needed) }
         .fill(|| oclshim_device::all(devices_of(&program.get()?.targets)))
+}
+
+/// Gives the source that it was made from, owned, also after a cache hit or a read; none if that
+/// is not known, as for a linked program. Thread-safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_program_made_from(
+    program: oclshim_program,
+    source: *mut oclshim_source,
+) -> Status {
+    // SAFETY: the caller's output.
+    unsafe {
+        produce(source, || {
+            program.get()?.made_from().map_or(Ok(oclshim_source { id: 0 }), oclshim_source::of)
+        })
+    }
 }
 
 /// Copies out its source text, also after a cache hit or a read; "" if it was not made from text.
@@ -97,6 +113,19 @@ pub unsafe extern "C" fn oclshim_program_flags(
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }
         .fill(|| Ok(program.get()?.flags()?.canonical().to_vec()))
+}
+
+/// Copies out the flags to build its raw binary with: its own, less those that describe SPIR.
+/// On some drivers a binary that is built without them gives other results. Thread-safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_program_binary_flags(
+    program: oclshim_program,
+    buffer: *mut c_char,
+    capacity: usize,
+    needed: *mut usize,
+) -> Status {
+    // SAFETY: the caller's buffer.
+    unsafe { Buffer::text(buffer, capacity, needed) }.fill(|| program.get()?.binary_flags())
 }
 
 /// Copies out the text by which OpenCV tells stored programs apart, with canonical flags:

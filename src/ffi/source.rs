@@ -20,8 +20,8 @@ pub struct oclshim_source {
 }
 
 impl oclshim_source {
-    fn of(source: Source) -> Result<Self> {
-        Ok(oclshim_source { id: SOURCES.insert(Arc::new(source))? })
+    pub(super) fn of(source: impl Into<Arc<Source>>) -> Result<Self> {
+        Ok(oclshim_source { id: SOURCES.insert(source.into())? })
     }
 
     #[inline]

@@ -135,6 +135,10 @@ impl Program {
         self.state().provenance.clone()
     }
 
+    pub fn made_from(&self) -> Option<Arc<Source>> {
+        self.source.clone()
+    }
+
     /// Empty for a program that was not made from this kind of source.
     pub fn source_bytes(&self, kind: Kind) -> &[u8] {
         self.source.as_deref().filter(|source| source.kind() == kind).map_or(&[], Source::bytes)
@@ -199,6 +203,12 @@ impl Program {
                 Flags::parse(&state.native.build_text(self.device_or_first(None)?, CL_PROGRAM_BUILD_OPTIONS)?)
             }
         }
+    }
+
+    /// The flags to load its binary with.
+    pub fn binary_flags(&self) -> Result<Vec<u8>> {
+        let kind = self.source.as_ref().map_or(Kind::Binary, |source| source.kind());
+        Ok(kind.flags_for_binary(&self.flags()?))
     }
 
     pub fn prefix(&self) -> Result<Vec<u8>> {
