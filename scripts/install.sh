@@ -13,6 +13,11 @@ put() { install -D -C -m "$1" "$2" "$to/$3"; }
 put 755 "$built/liboclshim.so" lib/liboclshim.so.1
 ln -sf liboclshim.so.1 "$to/lib/liboclshim.so"
 put 644 "$built/liboclshim.a" lib/liboclshim.a
+put 755 "$built/oclshim" bin/oclshim
+"$built/oclshim" manpage | put 644 /dev/stdin share/man/man1/oclshim.1
+"$built/oclshim" completions bash | put 644 /dev/stdin share/bash-completion/completions/oclshim
+"$built/oclshim" completions zsh | put 644 /dev/stdin share/zsh/site-functions/_oclshim
+"$built/oclshim" completions fish | put 644 /dev/stdin share/fish/vendor_completions.d/oclshim.fish
 (cd "$root" && find include -type f) | while read -r header; do
     put 644 "$root/$header" "$header"
 done

@@ -26,6 +26,17 @@ impl Kind {
         [Kind::Text, Kind::Binary, Kind::Spir, Kind::SpirV].into_iter().find(|k| *k as u64 == code)
     }
 
+    /// What a file holds, by its first bytes. A driver's binary has no mark that we could rely on.
+    pub fn of(bytes: &[u8]) -> Kind {
+        if bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B") {
+            Kind::Spir
+        } else if spirv::has_magic(bytes) {
+            Kind::SpirV
+        } else {
+            Kind::Text
+        }
+    }
+
     pub fn size_limit(self) -> usize {
         if self == Kind::Binary { OCLSHIM_MAX_BLOB_SIZE } else { OCLSHIM_MAX_SOURCE_SIZE }
     }
@@ -130,8 +141,7 @@ impl Source {
             }),
             Kind::Binary => binary_fault(bytes).map(String::from),
             Kind::Spir => {
-                let is_bitcode = bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B");
-                (!is_bitcode).then(|| "SPIR is LLVM bitcode, and this is not".into())
+                (Kind::of(bytes) != Kind::Spir).then(|| "SPIR is LLVM bitcode, and this is not".into())
             }
             Kind::SpirV => spirv::check(bytes).err().map(String::from),
         }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::cache::{Bypass, Entries, Provenance};
 use crate::constants::*;
 use crate::error::{Error, Result};
-use crate::format::entry::Entry;
-use crate::format::envelope::{Format, Reader, Writer};
+use crate::format::entry::{self, Entry};
+use crate::format::envelope::{Format, Reader};
 use crate::format::recording::Recorded;
 use crate::identity::Identity;
 use crate::source::Source;
@@ -62,7 +62,6 @@ impl Request {
 
 #[derive(Clone, Default)]
 pub struct Built {
-    /// Without keys: the entries have them.
     pub provenance: Provenance,
     /// One for each device, or none if no binary can carry this program.
     pub entries: Entries,
@@ -77,6 +76,7 @@ pub fn encode_reply(reply: &Result<Built>) -> Vec<u8> {
             out.optional(provenance.bypass.as_ref(), |out, bypass| {
                 _ = out.number(bypass.reason.into()).bytes(&bypass.detail)
             });
+            out.list(&provenance.keys, |out, key| _ = out.bytes(key));
             out.list(entries, |out, entry| _ = out.bytes(entry.encoded()))
         }
     };
@@ -93,7 +93,7 @@ pub fn decode_reply(bytes: &[u8]) -> Result<Result<Built>> {
                 provenance: Provenance {
                     origin: input.number()? as u32,
                     bypass: input.optional(read_bypass)?,
-                    keys: Vec::new(),
+                    keys: input.list(entry::read_key)?,
                 },
                 entries: input.list(|input| Entry::decode(input.bytes()?.into()).map(Arc::new))?,
             }),

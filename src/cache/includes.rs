@@ -103,6 +103,8 @@ pub struct Tree {
     pub digest: Option<[u8; 32]>,
     /// With the paths that reach them through the working directory or `-I`.
     pub headers: Vec<Header>,
+    /// The first path to each header, the system's included.
+    pub files: Vec<PathBuf>,
     /// A header may expand `__FILE__`, perhaps through a macro of the source's.
     pub header_names_itself: bool,
     /// Each file's time of change. Never part of a key, it shows an edit that was undone mid-build.
@@ -241,6 +243,7 @@ impl Walk<'_> {
         self.fields.number(u64::MAX).bytes(blake3::hash(&contents).as_bytes());
         self.tree.header_names_itself |= scan.names_itself;
         self.tree.change_times.push((metadata.ctime(), metadata.ctime_nsec()));
+        self.tree.files.push(path.into());
         self.tree.headers.push(Header { paths: Vec::new(), contents });
         self.files.insert((metadata.dev(), metadata.ino()), (index, scan.clone()));
         Ok((index, scan))

@@ -9,6 +9,8 @@ pub mod process;
 mod program;
 mod query;
 pub mod quirks;
+#[cfg(feature = "cli")]
+pub mod signals;
 pub mod table;
 
 pub use context::NativeContext;

@@ -93,10 +93,23 @@ impl ThreadId {
 
 /// The shared library or the executable that this code is in.
 pub fn own_file() -> Option<PathBuf> {
-    // SAFETY: dladdr fills the struct, whose name is a C string for as long as we are loaded.
+    file_at(own_file as *const c_void)
+}
+
+/// Where the dynamic linker finds oclshim's shared library, if it does.
+pub fn installed_library() -> Option<PathBuf> {
+    // SAFETY: our library has no initialiser, and its symbol is read as a plain address.
+    unsafe {
+        let library = libloading::Library::new("liboclshim.so.1").ok()?;
+        file_at(*library.get::<*const c_void>("clInitLayer").ok()?)
+    }
+}
+
+fn file_at(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: dladdr fills the struct, whose name is a C string for as long as the file is loaded.
     let name = unsafe {
         let mut found: libc::Dl_info = std::mem::zeroed();
-        let is_found = libc::dladdr(own_file as *const c_void, &mut found) != 0 && !found.dli_fname.is_null();
+        let is_found = libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null();
         Path::new(OsStr::from_bytes(CStr::from_ptr(is_found.then_some(found.dli_fname)?).to_bytes()))
     };
     // An executable has the name that it was started by, which may be no path at all.

@@ -61,7 +61,7 @@ impl Entry {
     pub fn decode(encoded: Vec<u8>) -> Result<Entry> {
         let (facts, binary) = FORMAT.decode(&encoded, |input| {
             let facts = Facts {
-                key: input.bytes()?.try_into().map_err(|_| input.damaged("its key is malformed"))?,
+                key: read_key(input)?,
                 name: input.text()?,
                 device: input.text()?,
                 flags: input.bytes()?.to_vec(),
@@ -90,6 +90,10 @@ impl Entry {
     pub fn binary(&self) -> &[u8] {
         &self.encoded[self.binary.clone()]
     }
+}
+
+pub fn read_key(input: &mut Reader) -> Result<Key> {
+    input.bytes()?.try_into().map_err(|_| input.damaged("its key is malformed"))
 }
 
 fn write_answer(out: &mut Writer, answer: &Answer) {

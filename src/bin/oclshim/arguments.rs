@@ -1,0 +1,232 @@
+//! The command line, and its help.
+
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, Subcommand, ValueHint};
+use oclshim::batch::{self, Pool};
+use oclshim::cache::settings;
+use oclshim::driver::{Device, process};
+use oclshim::error::Result;
+use oclshim::selector;
+
+const OVERVIEW: &str = "\
+Examples:
+  oclshim info                              what is installed, and what is missing
+  oclshim build *.cl -- -I include -D N=4   check kernels, and cache them
+  oclshim run -- ./app                      give any OpenCL application the cache
+  oclshim explain -54                       what an error code means
+
+Exit status:
+  0  success
+  1  a program did not build or was not cached, or something is damaged or missing
+  2  the work could not be done: wrong arguments, a missing file, no such device
+  `run` ends as its command did, or with 125 (our failure), 126 (cannot be run) or 127 (not found).
+
+Environment:
+  OCLSHIM_DEVICE      the default device, written as for --device
+  OCLSHIM_CACHE       on, readonly or off
+  OCLSHIM_CACHE_DIR   the cache's folder (default: ~/.cache/oclshim)
+  OCLSHIM_CACHE_SIZE  its bound, such as 500M (default: 1 GiB)
+  OCLSHIM_CACHE_PATH  further read-only caches, with colons between them
+  OCLSHIM_CACHE_WAIT  seconds to wait for another builder of the same program (default: 20)
+  OCLSHIM_LOG         stderr or a file, which gets a line for each build
+  OCLSHIM_LIBRARY     the liboclshim.so that `run` uses as the layer";
+
+/// Build, cache and inspect OpenCL programs
+#[derive(Parser)]
+#[command(name = "oclshim", version, after_help = OVERVIEW)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub verb: Verb,
+    /// Report in JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Show the devices, the cache, and whether the loader runs layers
+    #[command(after_help = "Examples:\n  oclshim info\n  oclshim info --json")]
+    Info,
+    /// Check kernels, cache them, and optionally write them
+    #[command(after_help = "Examples:
+  oclshim build -j 4 kernels/*.cl -- -I kernels -cl-fast-relaxed-math
+  oclshim build blur.cl -o blur.blob --depfile blur.d -- -D RADIUS=3
+  oclshim build *.cl --device :GPU:1 --raw -o binaries/")]
+    Build(Build),
+    /// Run a command with the cache under it
+    #[command(
+        after_help = "Examples:\n  oclshim run -- ./app photo.jpg\n  oclshim run --record programs -- ./app"
+    )]
+    Run(Run),
+    /// Build a recording into the cache
+    #[command(after_help = "Examples:
+  oclshim warm programs
+  OCLSHIM_CACHE_DIR=shipped oclshim warm -j 8 --device :GPU:0 programs")]
+    Warm(Warm),
+    /// Look into the cache, or trim it
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  oclshim cache list --json\n  oclshim cache prune --size 200M"
+    )]
+    Cache(Cache),
+    /// Check and describe a written program, a cache entry or a file of a recording
+    #[command(after_help = "Example:\n  oclshim inspect blur.blob")]
+    Inspect { file: PathBuf },
+    /// Show the canonical form of build flags, and their prefix
+    #[command(after_help = "Example:\n  oclshim flags -- -DB=2 -DA -Iinclude")]
+    Flags {
+        #[command(flatten)]
+        device: DeviceChoice,
+        /// The build flags
+        #[arg(last = true)]
+        flags: Vec<OsString>,
+    },
+    /// Say what a status means
+    #[command(after_help = "Examples:\n  oclshim explain -11\n  oclshim explain CL_INVALID_BINARY")]
+    Explain {
+        /// A number or a name
+        #[arg(allow_negative_numbers = true)]
+        code: String,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(oclshim completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  oclshim manpage | man -l -")]
+    Manpage,
+    #[command(name = batch::WORKER_VERB, hide = true)]
+    BatchWorker,
+    #[command(name = crate::layer::PROBE_VERB, hide = true)]
+    LayerProbe,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// OpenCL C, SPIR or SPIR-V; each file is one program
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Write the program to this file, or each one into this folder as NAME.blob
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Write the driver's binary (NAME.bin), which has no checksum, in place of a blob
+    #[arg(long, requires = "output")]
+    pub raw: bool,
+    /// On success, write a rule for make or CMake that lists the files and their headers
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+    /// The rule's target [default: what was written, or else the depfile]
+    #[arg(long, value_name = "NAME", requires = "depfile")]
+    pub depfile_target: Option<PathBuf>,
+    /// Compile even what the cache has, and store nothing
+    #[arg(long)]
+    pub no_cache: bool,
+    #[command(flatten)]
+    pub device: DeviceChoice,
+    #[command(flatten)]
+    pub work: Work,
+    /// The build flags
+    #[arg(last = true)]
+    pub flags: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Save what the command builds in this folder, for `oclshim warm`
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub record: Option<PathBuf>,
+    /// Print no summary, only warnings
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// The command, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Warm {
+    /// A folder that `oclshim run --record` filled. It is built for every device, unless one is chosen
+    #[arg(value_hint = ValueHint::DirPath)]
+    pub dir: PathBuf,
+    #[command(flatten)]
+    pub device: DeviceChoice,
+    #[command(flatten)]
+    pub work: Work,
+}
+
+#[derive(Subcommand)]
+pub enum Cache {
+    /// Show the settings, and how full the cache is
+    Stats,
+    /// List the entries, most recently used first
+    List,
+    /// Check every entry
+    Verify {
+        /// Remove the damaged ones now; otherwise each is replaced when it is next wanted
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Remove stray files, and the least recently used entries beyond a size
+    Prune {
+        /// Such as 500M or "2 GiB" [default: the cache's bound]
+        #[arg(long, value_parser = parse_size)]
+        size: Option<u64>,
+    },
+    /// Remove every entry
+    Clear,
+}
+
+#[derive(Args)]
+pub struct DeviceChoice {
+    /// <platform>:<type>:<name or index>, such as :GPU:0, NVIDIA:: or ::RTX [default: OCLSHIM_DEVICE]
+    #[arg(long, value_name = "SELECTOR")]
+    device: Option<String>,
+}
+
+impl DeviceChoice {
+    pub fn is_made(&self) -> bool {
+        self.device.is_some() || process::variable(selector::VARIABLE).is_some()
+    }
+
+    pub fn or_default(&self) -> Result<Device> {
+        self.device.as_deref().map_or_else(|| Ok(selector::default_device("")?.0), selector::select)
+    }
+}
+
+#[derive(Args)]
+pub struct Work {
+    /// Compile in this many processes [default: one for each core, up to 8]
+    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=batch::MAX_JOBS as u64))]
+    jobs: Option<usize>,
+    /// Give up on a program after this long [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// Show no progress, only the compiler's messages
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl Work {
+    pub fn pool(&self) -> Pool {
+        Pool {
+            jobs: self.jobs.and_then(NonZero::new),
+            timeout: self.timeout,
+            command: std::env::current_exe().ok(),
+        }
+    }
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    settings::parse_size(text)
+        .or((text == "0").then_some(0))
+        .ok_or("it should be a size such as 500M or 2 GiB")
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("it should be a positive number")
+}

@@ -1,0 +1,130 @@
+//! `oclshim warm`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use cl_sys::CL_DEVICE_TYPE_ALL;
+use oclshim::batch::Request;
+use oclshim::cache::settings::{Mode, Settings};
+use oclshim::constants::OCLSHIM_MAX_BLOB_SIZE;
+use oclshim::error::{Error, Result};
+use oclshim::format::recording::{self, Recorded};
+use oclshim::identity::Identity;
+use oclshim::status::OCLSHIM_ERROR_NOT_FOUND;
+use oclshim::{cache, files, platform};
+use serde_json::json;
+
+use crate::arguments::{DeviceChoice, Warm};
+use crate::progress::{Ending, Progress};
+use crate::{output, verdict};
+
+pub fn warm(arguments: &Warm, json: bool) -> Result<ExitCode> {
+    let (mut names, mut requests, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+    for file in list(&arguments.dir)? {
+        match read(&file) {
+            Ok(recorded) => {
+                names.push(file.display().to_string());
+                requests.push(Request::Replay(recorded));
+            }
+            Err(error) => {
+                output::say(&error);
+                unreadable.push(json!({ "file": file.to_string_lossy(), "message": error.message }));
+            }
+        }
+    }
+    let devices = devices(&arguments.device)?;
+    let settings = Settings::current()?;
+    if settings.mode != Mode::On {
+        return Err(Error::argument(format!(
+            "OCLSHIM_CACHE is {}, so nothing can be stored",
+            settings.mode.name()
+        )));
+    }
+    cache::check()?;
+
+    let mut progress = Progress::start(requests.len() * devices.len(), arguments.work.quiet);
+    let (mut reports, mut all_is_stored, mut keys) = (Vec::new(), unreadable.is_empty(), Vec::new());
+    for device in &devices {
+        let mut programs = vec![json!(null); requests.len()];
+        let ran = arguments.work.pool().run(std::slice::from_ref(device), &requests, |heard| {
+            if let Some((index, reply)) = heard {
+                let log = reply.as_ref().err().map(|error| error.log.clone()).unwrap_or_default();
+                let ending =
+                    Ending { name: names[index].clone(), result: reply.map(|built| built.provenance), log };
+                progress.ended(&ending);
+                let fault = match &ending.result {
+                    Ok(provenance) => provenance.bypass.as_ref().map(ToString::to_string),
+                    Err(_) => Some("it did not build".into()),
+                };
+                if let Some(fault) = fault {
+                    progress.say(format_args!(
+                        "{} is not cached for {}, because {fault}",
+                        ending.name, device.device
+                    ));
+                    all_is_stored = false;
+                }
+                keys.extend(
+                    ending
+                        .result
+                        .iter()
+                        .filter(|stored| stored.outcome() == "miss")
+                        .flat_map(|stored| stored.keys.clone()),
+                );
+                programs[index] = ending.to_json();
+            }
+            progress.goes_on()
+        });
+        reports.push(json!({ "device": device.device, "workers": ran.workers, "programs": programs }));
+        if let Some(why) = ran.shortfall {
+            progress.say(format_args!("nothing more can be built for {}: {why}", device.device));
+            all_is_stored = false;
+        }
+        if !progress.goes_on() {
+            break;
+        }
+    }
+    let time = progress.finish();
+    // Also sweeps what a worker that was stopped left behind.
+    cache::prune(settings.size)?;
+    let folder = cache::disk::Folder::create(&settings.dir?)?;
+    if keys.iter().any(|key| !folder.entry_path(key).exists()) {
+        output::say("the cache is too small to hold all of the recording; raise OCLSHIM_CACHE_SIZE");
+        all_is_stored = false;
+    }
+    let report = json!({ "seconds": time.as_secs_f64(), "devices": reports, "unreadable": unreadable });
+    output::report_as(&report, json, String::new)?;
+    Ok(verdict(all_is_stored))
+}
+
+fn list(dir: &Path) -> Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(dir).and_then(|files| files.map(|file| Ok(file?.path())).collect());
+    let mut paths: Vec<PathBuf> = paths.map_err(|cause| Error::io("read the recording", dir, cause))?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == recording::EXTENSION));
+    paths.sort();
+    if paths.is_empty() {
+        let message =
+            format!("{} holds no recorded program; `oclshim run --record` makes them", dir.display());
+        return Err(Error::new(OCLSHIM_ERROR_NOT_FOUND, message));
+    }
+    Ok(paths)
+}
+
+fn read(file: &Path) -> Result<Recorded> {
+    // Opening a pipe would wait for ever.
+    if !file.is_file() {
+        return Err(recording::FORMAT.damaged("it is not a regular file").about(file.display()));
+    }
+    Recorded::decode(&files::read(file, OCLSHIM_MAX_BLOB_SIZE)?).map_err(|error| error.about(file.display()))
+}
+
+/// Devices that are alike share their entries, so one stands for them all.
+fn devices(choice: &DeviceChoice) -> Result<Vec<Identity>> {
+    let mut distinct = vec![Identity::of(choice.or_default()?)?];
+    for platform in platform::all()?.iter().filter(|_| !choice.is_made()) {
+        for device in platform.devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+            distinct.extend(Some(Identity::of(device)?).filter(|identity| !distinct.contains(identity)));
+        }
+    }
+    Ok(distinct)
+}
