@@ -158,8 +158,8 @@ struct _cl_kernel;
 #define OCLSHIM_PROGRAM_UNSHARED 2
 
 /**
- * Program option: append the flags that OpenCV appends: `-D AMD_DEVICE` or `-D INTEL_DEVICE`
- * for text, then `OPENCV_OPENCL_BUILD_EXTRA_OPTIONS`.
+ * Program option: append the flags that OpenCV appends for a text source: `-D AMD_DEVICE` or
+ * `-D INTEL_DEVICE`, then `OPENCV_OPENCL_BUILD_EXTRA_OPTIONS`.
  */
 #define OCLSHIM_PROGRAM_OPENCV_FLAGS 4
 

@@ -57,8 +57,8 @@ pub const OCLSHIM_PROGRAM_BYPASS_CACHE: u64 = 1;
 /// Building one that was loaded from a binary again, with other flags, gives its handle a new
 /// `cl_program`, because a binary ignores flags.
 pub const OCLSHIM_PROGRAM_UNSHARED: u64 = 2;
-/// Program option: append the flags that OpenCV appends: `-D AMD_DEVICE` or `-D INTEL_DEVICE`
-/// for text, then `OPENCV_OPENCL_BUILD_EXTRA_OPTIONS`.
+/// Program option: append the flags that OpenCV appends for a text source: `-D AMD_DEVICE` or
+/// `-D INTEL_DEVICE`, then `OPENCV_OPENCL_BUILD_EXTRA_OPTIONS`.
 pub const OCLSHIM_PROGRAM_OPENCV_FLAGS: u64 = 4;
 
 /// Build state: built, compiled or linked. These values equal `CL_BUILD_*`.

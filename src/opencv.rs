@@ -22,12 +22,13 @@ pub fn vendor(device: &Identity) -> u32 {
 
 /// `flags` with what OpenCV would append for this source on this device.
 pub fn extend_flags(mut flags: Flags, kind: Kind, device: &Identity) -> Result<Flags> {
-    if kind == Kind::Text {
-        match vendor(device) {
-            OCLSHIM_VENDOR_AMD => flags = flags.and(b"-D AMD_DEVICE")?,
-            OCLSHIM_VENDOR_INTEL => flags = flags.and(b"-D INTEL_DEVICE")?,
-            _ => {}
-        }
+    if kind != Kind::Text {
+        return Ok(flags);
+    }
+    match vendor(device) {
+        OCLSHIM_VENDOR_AMD => flags = flags.and(b"-D AMD_DEVICE")?,
+        OCLSHIM_VENDOR_INTEL => flags = flags.and(b"-D INTEL_DEVICE")?,
+        _ => {}
     }
     let extra = process::variable("OPENCV_OPENCL_BUILD_EXTRA_OPTIONS").unwrap_or_default();
     flags.and(extra.as_encoded_bytes())
