@@ -41,11 +41,9 @@ public:
     explicit Context(oclshim_context context) : state_(stateOf(detail::ContextHandle(context, "Context"))) {}
 
     /// The process's default context, for the device that `OCLSHIM_DEVICE` selects, or else
-    /// `OPENCV_OPENCL_DEVICE`. Without `initialize`, it is empty if it has yet to be made.
+    /// `OPENCV_OPENCL_DEVICE`. The argument is ignored, as it is in OpenCV.
     /// The reference is always valid, and the object follows `oclshim_context_set_default`.
-    static Context &getDefault(bool initialize = true) {
-        return follow(initialize ? makeDefault("") : peekDefault());
-    }
+    static Context &getDefault(bool = true) { return follow(makeDefault("")); }
     /// The context for the device that `configuration` selects, such as ":GPU:0"; the default for "".
     /// If there is no default yet, and no variable selects one, this becomes it.
     static Context create(const std::string &configuration) {

@@ -1,0 +1,60 @@
+include ../support/suite.mk
+
+OPENCV ?= -isystem /usr/include/opencv4
+LIBS := $(OCLSHIM) -lOpenCL -lpthread
+HEADERS := $(wildcard $(STAGE)/include/oclshim/*.hpp $(STAGE)/include/oclshim/ocl/*.hpp) $(STAGE)/include/oclshim.h
+STRICT := $(WARNINGS) -Wpedantic -Wshadow -Wconversion -Wold-style-cast -I$(STAGE)/include $(OPENCV)
+
+# Each part stands alone in the oldest standard; the two public headers bring all of them to the newest.
+PARTS := $(patsubst $(STAGE)/include/oclshim/%.hpp,%,$(wildcard $(STAGE)/include/oclshim/ocl/*.hpp))
+TWICE := $(patsubst %,$(OUT)/twice/%.11,ocl opencv $(PARTS)) $(patsubst %,$(OUT)/twice/%.20,ocl opencv)
+
+build: $(addprefix $(OUT)/,opencv beside real ours repeat k.spir k.spv) $(MOCK)
+
+test: build $(OUT)/signatures.txt $(TWICE) $(OUT)/clang.ok
+	@cat $(OUT)/signatures.txt
+	@echo "$(words $(TWICE)) headers and standards link from two translation units"
+	$(OUT)/opencv
+	$(OUT)/beside
+
+# These cases have neither OpenCV's headers nor its library.
+$(OUT)/opencv: $(addprefix $(OUT)/,compare.o classes.o batch.o) $(HARNESS)
+	$(CXX) $^ -o $@ $(LIBS)
+
+$(OUT)/beside $(OUT)/real $(OUT)/ours: %: %.o $(HARNESS)
+	$(CXX) $^ -o $@ $(LIBS) -lopencv_core
+
+$(OUT)/repeat: $(OUT)/repeat.o
+	$(CXX) $^ -o $@ $(OCLSHIM)
+
+$(OUT)/beside.o: CPPFLAGS += $(OPENCV)
+
+$(OUT)/real.o $(OUT)/ours.o: $(OUT)/%.o: scenarios.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CPPFLAGS) $(OPENCV) $(CXXFLAGS) $(if $(filter real,$*),-DREAL_OPENCV) -c $< -o $@
+
+$(OUT)/k.spir: k.cl
+	@mkdir -p $(@D)
+	clang-15 -cl-std=CL1.2 -target spir64 -O0 -Xclang -no-opaque-pointers -emit-llvm -c $< -o $@
+
+$(OUT)/k.spv: $(OUT)/k.spir
+	llvm-spirv-15 --spirv-max-version=1.0 $< -o $@
+
+$(OUT)/signatures.txt: signatures.py $(HEADERS)
+	@mkdir -p $(@D)
+	python3 signatures.py $(OPENCV) >$(OUT)/signatures.cpp 2>$@.new || { cat $@.new; exit 1; }
+	$(CXX) -std=c++17 $(WARNINGS) -I$(STAGE)/include $(OPENCV) -fsyntax-only $(OUT)/signatures.cpp
+	mv $@.new $@
+
+# A header that defines anything twice fails to link with a second copy of its own object.
+$(TWICE): $(OUT)/twice/%: $(HEADERS)
+	@mkdir -p $(@D)
+	echo '#include <oclshim/$(basename $*).hpp>' | \
+		$(CXX) -std=c++$(subst .,,$(suffix $*)) $(STRICT) -fPIC -x c++ -c - -o $@.o
+	cp $@.o $@.again.o
+	$(CXX) -shared -Wl,--no-undefined $@.o $@.again.o -o $@ $(OCLSHIM) $(if $(findstring opencv,$*),-lopencv_core)
+
+$(OUT)/clang.ok: $(HEADERS)
+	@mkdir -p $(@D)
+	echo '#include <oclshim/opencv.hpp>' | clang++-15 -std=c++14 $(STRICT) -x c++ -fsyntax-only -
+	touch $@
