@@ -83,8 +83,8 @@ fn check_unknown(option: &[u8]) -> Result<bool, Bypass> {
             return Err(Bypass::new(OCLSHIM_BYPASS_FORCED_INCLUDE, quoted(word)));
         }
         sure &= !starts(&"-I");
-        let is_harmless =
-            HARMLESS_FLAGS.iter().chain(&["-D", "-U", "-I", "-w"]).any(starts) && !starts(&"-Wp,");
+        let is_harmless = word == b"-w"
+            || (HARMLESS_FLAGS.iter().chain(&["-D", "-U", "-I"]).any(starts) && !starts(&"-Wp,"));
         if !is_harmless && ["-", "@"].iter().any(starts) {
             return Err(Bypass::new(OCLSHIM_BYPASS_UNKNOWN_FLAG, quoted(word)));
         }
