@@ -100,7 +100,8 @@ impl Folder {
             return;
         }
         let root_is_ours = holds_only_ours(&self.root) && holds_only_ours(&self.work());
-        let _ = fs::write(if root_is_ours { self.root.clone() } else { self.entries() }.join(TAG_NAME), TAG);
+        let path = if root_is_ours { self.root.clone() } else { self.entries() }.join(TAG_NAME);
+        let _ = check_file_size(TAG.len() as u64).and_then(|()| fs::write(path, TAG));
     }
 
     /// Entries are executable code, so nobody else may be able to write them.
@@ -179,12 +180,9 @@ impl Folder {
         {
             return Err(newer);
         }
-        if size > process::file_size_limit() {
-            let message = format!("its {size} bytes exceed this process's limit on the size of a file");
-            return Err(Error::new(OCLSHIM_ERROR_LIMIT_EXCEEDED, message));
-        }
         self.sweep(Some(key));
         let write = || -> io::Result<()> {
+            check_file_size(size)?;
             let mut file = tempfile::Builder::new()
                 .prefix(&(entry::hex(key) + "."))
                 .suffix(".tmp")
@@ -293,6 +291,11 @@ impl Folder {
     }
 }
 
+/// Gives the error that writing past the process's limit would give, without the signal that ends it.
+pub(super) fn check_file_size(size: u64) -> io::Result<()> {
+    if size > process::file_size_limit() { Err(io::Error::from_raw_os_error(libc::EFBIG)) } else { Ok(()) }
+}
+
 fn holds_only_ours(dir: &Path) -> bool {
     let is_ours = |file: fs::DirEntry| {
         [TAG_NAME, TOTAL_NAME, "entries", "work"].iter().any(|name| file.file_name() == *name)
@@ -330,7 +333,9 @@ impl Total {
     }
 
     fn set(&self, used: u64) -> io::Result<()> {
-        self.0.write_all_at([used, !used].map(u64::to_le_bytes).as_flattened(), 0)
+        let words = [used, !used].map(u64::to_le_bytes);
+        check_file_size(size_of_val(&words) as u64)?;
+        self.0.write_all_at(words.as_flattened(), 0)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::plan::Inputs;
-use super::{Job, Provenance, counters, settings};
+use super::{Job, Provenance, counters, disk, settings};
 use crate::constants::*;
 use crate::driver::process;
 use crate::error::{Error, Result, one_line, quoted};
@@ -76,9 +77,11 @@ pub fn check_log() -> Result<()> {
     append(Path::new(&path), "").map_err(|cause| Error::io("write the log", Path::new(&path), cause))
 }
 
-/// One write, so that lines of different processes do not mix.
+/// One write, so that lines of different processes do not mix. It never waits for a pipe's reader.
 fn append(path: &Path, line: &str) -> io::Result<()> {
-    OpenOptions::new().append(true).create(true).open(path)?.write_all(line.as_bytes())
+    let mut file = OpenOptions::new().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    disk::check_file_size(file.metadata()?.len() + line.len() as u64)?;
+    file.write_all(line.as_bytes())
 }
 
 fn record(job: &Job, dir: &Path) -> Option<()> {
