@@ -10,7 +10,9 @@ static void check_bypassed(const std::string &content, const std::string &flags,
     CHECK(entries().empty());
 }
 
-static std::string skipped(const std::string &lines) { return "#if 0\n" + lines + "\n#endif\n" + define_v(1) + K; }
+static std::string skipped(const std::string &lines) {
+    return "#if 0\n" + lines + "\n#endif\n" + define_v(1) + K;
+}
 
 TEST(bypass_for_an_include_named_by_a_macro, "oclgrind") {
     const std::string content = "#include NAME\n" + K;
@@ -30,8 +32,8 @@ TEST(bypass_for_a_forced_include, "oclgrind") {
 TEST(bypass_for_flags_that_move_the_search, "oclgrind") {
     write_file("inc/v.h", define_v(1));
     check_bypassed(INCLUDING, "-isystem inc", OCLSHIM_BYPASS_UNKNOWN_FLAG, "-isystem");
-    check_bypassed(INCLUDING, "-working-directory=" + fs::absolute("inc").string(), OCLSHIM_BYPASS_UNKNOWN_FLAG,
-                   "-working-directory");
+    check_bypassed(INCLUDING, "-working-directory=" + fs::absolute("inc").string(),
+                   OCLSHIM_BYPASS_UNKNOWN_FLAG, "-working-directory");
     CHECK_EQ(ask(INCLUDING, "-I inc -w -Wall -O2 -cl-mad-enable"), "1 built");
 }
 

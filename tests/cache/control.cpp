@@ -81,7 +81,8 @@ TEST(control_refuses_unknown_numbers, "none") {
     size_t needed;
     FAILS(oclshim_cache_counter(99, &count), OCLSHIM_ERROR_INVALID_ARGUMENT, "OCLSHIM_COUNTER_");
     FAILS(oclshim_cache_bypass_count(99, &count), OCLSHIM_ERROR_INVALID_ARGUMENT, "OCLSHIM_BYPASS_");
-    FAILS(oclshim_cache_bypass_name(99, nullptr, 0, &needed), OCLSHIM_ERROR_INVALID_ARGUMENT, "OCLSHIM_BYPASS_");
+    FAILS(oclshim_cache_bypass_name(99, nullptr, 0, &needed), OCLSHIM_ERROR_INVALID_ARGUMENT,
+          "OCLSHIM_BYPASS_");
     FAILS(oclshim_cache_set_mode(99), OCLSHIM_ERROR_INVALID_ARGUMENT, "OCLSHIM_CACHE_");
 }
 

@@ -11,7 +11,8 @@ STEP(ask_for_values) {
 static void check_crowd(size_t processes, size_t programs) {
     std::vector<Process> crowd;
     for (size_t index = 0; index < processes; index++)
-        crowd.push_back(Process::step("ask_for_values", {to_string(programs)}, {{"OCLSHIM_CACHE_WAIT", "200"}}));
+        crowd.push_back(
+            Process::step("ask_for_values", {to_string(programs)}, {{"OCLSHIM_CACHE_WAIT", "200"}}));
     std::string all = "\n";
     for (auto &process : crowd)
         all += process.succeed() + "\n";
@@ -83,7 +84,7 @@ TEST(crowd_never_waits_for_another_program, "mock") {
 TEST(crowd_waits_for_a_process_only_so_long, "mock") {
     mock::keep_journal();
     auto stuck = start_paused(1);
-    OK(oclshim_cache_set_wait(50));
+    OK(oclshim_cache_set_wait_limit(50));
     CHECK_EQ(ask(K, "-DV=1"), "1 bypass wait-expired");
     // An export needs the lock.
     CHECK_EQ(mock::count("binary-exported"), 0);
@@ -97,7 +98,7 @@ TEST(crowd_waits_for_a_thread_only_so_long, "mock") {
     std::thread stuck([] { CHECK_EQ(run(get(usual_context(), K, "-DV=1")), 1); });
     mock::wait_for_pause("gate");
     mock::set("MOCK_PRAGMA", "");
-    OK(oclshim_cache_set_wait(50));
+    OK(oclshim_cache_set_wait_limit(50));
     CHECK_EQ(ask(K, "-DV=1"), "1 bypass wait-expired");
     mock::resume("gate");
     stuck.join();

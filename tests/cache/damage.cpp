@@ -25,7 +25,8 @@ static std::string flipped(std::string content, size_t at) {
 TEST(damaged_entry_is_rebuilt_and_replaced, "pocl rusticl") {
     CHECK_EQ(ask(K, "-DV=7"), "7 built");
     const std::string good = read_file(only_entry());
-    for (const auto &damaged : {std::string(), good.substr(0, good.size() / 2), flipped(good, good.size() / 2)}) {
+    for (const auto &damaged :
+         {std::string(), good.substr(0, good.size() / 2), flipped(good, good.size() / 2)}) {
         check_repaired(damaged);
         CHECK_EQ(ask_afresh(K, "-DV=7"), "7 disk");
     }
@@ -52,7 +53,9 @@ TEST(damage_includes_another_programs_entry, "mock") {
 }
 
 TEST(junk_in_an_entrys_place_is_replaced, "mock") {
-    const auto binary = [] { return bytes(oclshim_program_binary, get(usual_context(), K, "-DV=7"), oclshim_device{}); };
+    const auto binary = [] {
+        return bytes(oclshim_program_binary, get(usual_context(), K, "-DV=7"), oclshim_device{});
+    };
     const std::string built = binary(), path = only_entry();
     CHECK_HAS(built, std::string("\x0A\x0D\x00\x1A", 4));
     write_file("precious", "mine");

@@ -6,7 +6,7 @@ static const uint64_t SMALL_CACHE = 110000;
 
 static void use_small_cache() {
     mock::set("MOCK_BINARY_SIZE", "10000");
-    OK(oclshim_cache_set_size(SMALL_CACHE));
+    OK(oclshim_cache_set_size_limit(SMALL_CACHE));
 }
 
 static uint64_t bytes_used() {
@@ -56,9 +56,10 @@ TEST(eviction_is_not_for_an_entry_that_cannot_fit, "mock") {
 TEST(eviction_and_clearing_remove_only_our_files, "mock") {
     use_small_cache();
     const std::string key(64, 'a');
-    const Strings theirs = {"notes.txt",       key + ".entry",         "entries/diary.entry",
-                            "work/draft.tmp",  "work/door.lock",       "entries/" + key + ".entry.bak",
-                            "work/total",      "entries/" + key + ".entry/inside"};
+    const Strings theirs = {"notes.txt",           key + ".entry",
+                            "entries/diary.entry", "work/draft.tmp",
+                            "work/door.lock",      "entries/" + key + ".entry.bak",
+                            "work/total",          "entries/" + key + ".entry/inside"};
     for (const auto &name : theirs)
         write_file("cache/" + name, std::string(SMALL_CACHE, 'x'));
     for (int number = 0; number < 15; number++)

@@ -7,7 +7,8 @@ static std::string describe_program(oclshim_program program) {
     char argument[64] = "";
     clGetKernelArgInfo(value<cl_kernel>(oclshim_program_create_kernel, program, "k"), 0, CL_KERNEL_ARG_NAME,
                        sizeof argument, argument, nullptr);
-    return text(oclshim_program_source, program) + bytes(oclshim_program_info, program, CL_PROGRAM_SOURCE).c_str() +
+    return text(oclshim_program_source, program) +
+           bytes(oclshim_program_info, program, CL_PROGRAM_SOURCE).c_str() +
            text(oclshim_program_build_log, program, first) + text(oclshim_program_flags, program) +
            text(oclshim_program_kernel_names, program) +
            to_string(value<int32_t>(oclshim_program_build_state, program, first)) + " argument " + argument;
@@ -32,8 +33,9 @@ TEST(hit_in_a_second_process_is_like_the_build, REAL_DRIVERS) {
     CHECK_HAS(expected, " argument o");
     if (driver() == "intel")
         expected.pop_back();
-    // With the driver's own cache empty, so that the entry alone must do.
-    const Variables empty_home = {{"XDG_CACHE_HOME", driver() == "rusticl" ? getenv("XDG_CACHE_HOME") : fs::absolute("empty")}};
+    // The entry alone must do, without the driver's own cache; but rusticl is slow to start without one.
+    const Variables empty_home = {
+        {"XDG_CACHE_HOME", driver() == "rusticl" ? getenv("XDG_CACHE_HOME") : fs::absolute("empty")}};
     CHECK_EQ(Process::step("describe_warning", {flags}, empty_home).succeed(), "8 disk\n" + expected);
 }
 

@@ -95,10 +95,12 @@ TEST(includes_that_name_themselves_are_tied_to_their_place, "intel") {
 TEST(includes_in_memory_are_never_stale, "pocl") {
     for (const int number : {5, 6, 5}) {
         const auto header = source(define_v(number), "v.h");
-        const auto object = value<oclshim_program>(oclshim_program_create, usual_context(), source(INCLUDING));
+        const auto object =
+            value<oclshim_program>(oclshim_program_create, usual_context(), source(INCLUDING));
         OK(oclshim_program_compile(object, nullptr, 0, "", &header, 1));
-        CHECK_EQ(run(value<oclshim_program>(oclshim_program_link, usual_context(), nullptr, 0, "", &object, 1)),
-                 number);
+        CHECK_EQ(
+            run(value<oclshim_program>(oclshim_program_link, usual_context(), nullptr, 0, "", &object, 1)),
+            number);
     }
 }
 

@@ -19,8 +19,9 @@ TEST(key_ignores_spelling_and_names, "oclgrind") {
         CHECK_EQ(ask_afresh(K, flags), "1 disk");
     }
     const auto named = source(K, "other.cl");
-    CHECK_EQ(account(value<oclshim_program>(oclshim_program_get, usual_context(), named, "-DW -DV=W", nullptr)),
-             "1 disk");
+    CHECK_EQ(
+        account(value<oclshim_program>(oclshim_program_get, usual_context(), named, "-DW -DV=W", nullptr)),
+        "1 disk");
 
     const auto plain = source(define_v(2) + K);
     CHECK_EQ(account(value<oclshim_program>(oclshim_program_get, usual_context(), plain, nullptr, nullptr)),
@@ -31,7 +32,7 @@ TEST(key_ignores_spelling_and_names, "oclgrind") {
 TEST(key_holds_the_drivers_identity, "mock") {
     mock::keep_journal();
     CHECK_EQ(ask_elsewhere(K, "-DV=1", {{"MOCK_DRIVER_VERSION", "7.1"}}), "1 built");
-    const Variables others = {{"MOCK_DRIVER_VERSION", "7.2"}, {"MOCK_VENDOR", "Other Works"},
+    const Variables others = {{"MOCK_DRIVER_VERSION", "7.2"},  {"MOCK_VENDOR", "Other Works"},
                               {"MOCK_PLATFORM_NAME", "Other"}, {"MOCK_PLATFORM_VERSION", "2.1"},
                               {"MOCK_DEVICES", "Other"},       {"MOCK_ADDRESS_BITS", "32"}};
     for (const auto &[name, other] : others) {
@@ -108,7 +109,7 @@ TEST(key_is_given_up_when_a_variable_changes, "oclgrind") {
     mock::set(flags_variable(), "-DV=2");
     CHECK_EQ(ask(K), "2 bypass variables-changed");
     mock::set(flags_variable(), "-DV=1");
-    CHECK_EQ(ask(K), "1 bypass variables-changed");
+    CHECK_EQ(ask_afresh(K), "1 bypass variables-changed");
 }
 
 // Writes K with this value as SPIR bitcode, or as SPIR-V.
@@ -126,8 +127,8 @@ TEST(key_holds_il, "pocl intel") {
     const bool spirv = driver() == "intel";
     for (const char *how : {" built", " disk"}) {
         for (const int number : {1, 2}) {
-            const auto il =
-                source(compile_il(number, spirv), nullptr, spirv ? OCLSHIM_SOURCE_SPIRV : OCLSHIM_SOURCE_SPIR);
+            const auto il = source(compile_il(number, spirv), nullptr,
+                                   spirv ? OCLSHIM_SOURCE_SPIRV : OCLSHIM_SOURCE_SPIR);
             CHECK_EQ(account(value<oclshim_program>(oclshim_program_get, usual_context(), il, "", nullptr)),
                      to_string(number) + how);
         }

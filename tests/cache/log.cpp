@@ -53,7 +53,8 @@ TEST(log_lines_stay_whole, "mock") {
     const auto named = source(K, "a\noclshim: forged");
     in_threads(8, [&](int) {
         for (int number = 0; number < 50; number++)
-            value<oclshim_program>(oclshim_program_get, usual_context(), named, flag_v(number).c_str(), nullptr);
+            value<oclshim_program>(oclshim_program_get, usual_context(), named, flag_v(number).c_str(),
+                                   nullptr);
     });
     const std::string log = "\n" + read_file("log");
     CHECK_EQ(count_of(log, "\n"), 401);

@@ -4,8 +4,8 @@
 static std::string all_settings() {
     return to_string(value<uint32_t>(oclshim_cache_mode)) + " " +
            fs::path(text(oclshim_cache_dir)).lexically_relative(fs::current_path()).string() + " " +
-           to_string(value<uint64_t>(oclshim_cache_size)) + " [" + text(oclshim_cache_path) + "] " +
-           to_string(value<int64_t>(oclshim_cache_wait)) + " [" + text(oclshim_cache_log) + "]";
+           to_string(value<uint64_t>(oclshim_cache_size_limit)) + " [" + text(oclshim_cache_path) + "] " +
+           to_string(value<int64_t>(oclshim_cache_wait_limit)) + " [" + text(oclshim_cache_log) + "]";
 }
 
 TEST(settings_come_from_calls_then_variables_then_defaults, "none") {
@@ -20,13 +20,13 @@ TEST(settings_come_from_calls_then_variables_then_defaults, "none") {
     CHECK_EQ(all_settings(), from_variables);
 
     for (const auto status : {oclshim_cache_set_mode(OCLSHIM_CACHE_OFF), oclshim_cache_set_dir("called"),
-                              oclshim_cache_set_size(5), oclshim_cache_set_path(""), oclshim_cache_set_wait(0),
-                              oclshim_cache_set_log("")})
+                              oclshim_cache_set_size_limit(5), oclshim_cache_set_path(""),
+                              oclshim_cache_set_wait_limit(0), oclshim_cache_set_log("")})
         OK(status);
     CHECK_EQ(all_settings(), "3 called 5 [] 0 []");
     for (const auto status : {oclshim_cache_set_mode(OCLSHIM_CACHE_DEFAULT), oclshim_cache_set_dir(nullptr),
-                              oclshim_cache_set_size(0), oclshim_cache_set_path(nullptr),
-                              oclshim_cache_set_wait(-1), oclshim_cache_set_log(nullptr)})
+                              oclshim_cache_set_size_limit(0), oclshim_cache_set_path(nullptr),
+                              oclshim_cache_set_wait_limit(-1), oclshim_cache_set_log(nullptr)})
         OK(status);
     CHECK_EQ(all_settings(), from_variables);
 }
@@ -36,7 +36,7 @@ TEST(settings_take_sizes_as_people_write_them, "none") {
                                                    {"3 MB", 3000000},   {"1T", 1ull << 40},    {" 77 ", 77}};
     for (const auto &[written, size] : sizes) {
         mock::set("OCLSHIM_CACHE_SIZE", written);
-        CHECK_EQ(value<uint64_t>(oclshim_cache_size), size);
+        CHECK_EQ(value<uint64_t>(oclshim_cache_size_limit), size);
     }
 }
 
@@ -59,8 +59,8 @@ TEST(settings_that_are_malformed_are_reported_and_fail_no_build, "mock") {
     }
     CHECK(!fs::exists("cache"));
     mock::set("OCLSHIM_CACHE_SIZE", "lots");
-    OK(oclshim_cache_set_size(UINT64_MAX));
-    OK(oclshim_cache_set_wait(INT64_MAX));
+    OK(oclshim_cache_set_size_limit(UINT64_MAX));
+    OK(oclshim_cache_set_wait_limit(INT64_MAX));
     OK(oclshim_cache_check());
     CHECK_EQ(ask(K, "-DV=1"), "1 built");
 }
