@@ -13,7 +13,7 @@ C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name 
 	grep -v -e '^include/oclshim.h$$' -e '/frozen/')
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 
-.PHONY: all help install stage demo test suites lint format header clean
+.PHONY: all help install dist stage demo test suites upstream routes lint format header clean
 
 all: ## build the library and the command
 	$(CARGO) build --locked --profile $(PROFILE)
@@ -23,6 +23,9 @@ help: ## list these targets
 
 install: all ## install under PREFIX, inside DESTDIR
 	scripts/install.sh "$(BUILT)" "$(DESTDIR)$(PREFIX)"
+
+dist: all ## make a tarball and a .deb in build/dist
+	@CARGO="$(CARGO)" scripts/dist.sh "$(BUILT)" build/dist
 
 # Examples, tests and benchmarks use an installed copy, as users do.
 stage: all
@@ -45,6 +48,16 @@ suites: stage ## run only the C, C++ and shell tests, or those in SUITES
 		echo "== tests/$$suite"; \
 		$(MAKE) --no-print-directory -s -j"$$(nproc)" -C tests/$$suite test || failed="$$failed $$suite"; \
 	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
+
+upstream: stage ## run Boost.Compute's own tests on the overlay, on DRIVER (slow)
+	@scripts/packages.sh test
+	@scripts/drivers.sh
+	@$(MAKE) --no-print-directory -s -j"$$(nproc)" -C tests/boost upstream
+
+routes: stage ## test the ways of getting oclshim that compile it again (slow)
+	@scripts/packages.sh test
+	@scripts/drivers.sh
+	@$(MAKE) --no-print-directory -s -C tests/package routes
 
 lint: ## check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --check

@@ -24,3 +24,6 @@ done
 for template in "$root"/packaging/*.pc.in; do
     sed "s/@VERSION@/$version/" "$template" | put 644 /dev/stdin "lib/pkgconfig/$(basename "$template" .in)"
 done
+for template in "$root"/packaging/cmake/*; do
+    sed "s/@VERSION@/$version/" "$template" | put 644 /dev/stdin "lib/cmake/oclshim/${template##*/}"
+done

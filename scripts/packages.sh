@@ -11,7 +11,7 @@ bench) packages+=("${peers[@]}" pocl-opencl-icd) ;;
 test | stress)
     packages+=("${peers[@]}" pocl-opencl-icd mesa-opencl-icd oclgrind)
     packages+=(clang-15 llvm-spirv-15 clang-format shellcheck libboost-test-dev)
-    packages+=(cmake git python3 strace valgrind)
+    packages+=(cmake ninja-build git python3 strace valgrind)
     ;;
 *) echo "usage: $0 demo|test|bench|stress" >&2 && exit 2 ;;
 esac

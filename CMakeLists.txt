@@ -1,0 +1,39 @@
+# For add_subdirectory and FetchContent: builds oclshim with cargo. docs/install.md has the rest.
+cmake_minimum_required(VERSION 3.20...3.25)
+project(oclshim LANGUAGES NONE)
+
+set(OCLSHIM_CARGO_PROFILE release CACHE STRING "The cargo profile: release, or dev")
+set(OCLSHIM_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
+option(OCLSHIM_INSTALL "Install oclshim with the project" ON)
+
+find_program(OCLSHIM_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin")
+if(NOT OCLSHIM_CARGO)
+  message(FATAL_ERROR "Building oclshim needs Rust's cargo. Install Rust, set OCLSHIM_CARGO, "
+                      "or use a prebuilt package with find_package(oclshim).")
+endif()
+if(CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "oclshim's CMake build cannot cross-compile. Build it for the target, and use find_package(oclshim).")
+endif()
+find_program(OCLSHIM_MAKE NAMES gmake make REQUIRED)
+
+# Laid out as an install is, so that the library finds its command. Cargo knows what is up to date.
+set(stage "${PROJECT_BINARY_DIR}/stage")
+add_custom_target(oclshim_build ALL
+  COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS
+          "${OCLSHIM_MAKE}" -s --no-print-directory install DESTDIR= "PREFIX=${stage}" "CARGO=${OCLSHIM_CARGO}"
+          "PROFILE=${OCLSHIM_CARGO_PROFILE}" "CARGO_TARGET_DIR=${OCLSHIM_CARGO_TARGET_DIR}"
+  BYPRODUCTS "${stage}/bin/oclshim" "${stage}/lib/liboclshim.so.1" "${stage}/lib/liboclshim.a"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  COMMENT "Building oclshim with cargo"
+  USES_TERMINAL VERBATIM)
+
+include("${PROJECT_SOURCE_DIR}/packaging/cmake/oclshimTargets.cmake")
+include("${PROJECT_SOURCE_DIR}/packaging/cmake/oclshimCheckKernels.cmake")
+_oclshim_import_targets("${stage}" "${PROJECT_SOURCE_DIR}/include" GLOBAL)
+foreach(name command oclshim static)
+  add_dependencies(oclshim::${name} oclshim_build)
+endforeach()
+
+if(OCLSHIM_INSTALL)
+  install(DIRECTORY "${stage}/" DESTINATION . USE_SOURCE_PERMISSIONS)
+endif()
