@@ -23,6 +23,11 @@ $(OUT)/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
 
+# One translation unit for all of a folder's files, since the standard headers take most of the time.
+$(OUT)/together.o: $(wildcard *.cpp)
+	@mkdir -p $(@D)
+	printf '#include "%s"\n' $(wildcard *.cpp) | $(CXX) $(CPPFLAGS) $(CXXFLAGS) -x c++ -c - -o $@
+
 $(SHARED)/%.o: $(SUPPORT)/%.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
