@@ -223,6 +223,16 @@ TEST(differs_in_repairing_a_damaged_cache, "mock") {
     CHECK_EQ(later.ours.driver_builds, 0);
 }
 
+TEST(differs_in_compiling_again_what_it_cannot_cache, "mock") {
+    const Variables modes = {
+        {"#error no luck\n", "on"}, {"#define V 1\n#define NOW __TIME__\n", "on"}, {"#define V 1\n", "off"}};
+    for (const auto &[preamble, mode] : modes) {
+        const Accounts both = compare({"twice", preamble + K}, {}, {{"OCLSHIM_CACHE", mode}});
+        CHECK_EQ(both.real.driver_builds, 1);
+        CHECK_EQ(both.ours.driver_builds, 2);
+    }
+}
+
 TEST(differs_in_reporting_failures, "pocl") {
     const Accounts both = compare({"failures"}, {{"log names the source", "false", "true"},
                                                  {"second log", "false", "true"},
@@ -234,6 +244,10 @@ TEST(differs_in_reporting_failures, "pocl") {
 TEST(differs_in_refusing_malformed_input, "pocl") {
     compare({"malformed_input"},
             {{"NUL builds", "true", "false"}, {"NUL named", "false", "true"}, {"prefix", "true", ASSERTION}});
+}
+
+TEST(differs_in_refusing_a_flag_that_crashes_the_driver, "pocl") {
+    CHECK_EQ(account_of("ours", {"dangling_flag"}, {}).notes.at("has(errmsg, \"-I\")"), "true");
 }
 
 TEST(differs_in_having_the_removed_members, "mock") {

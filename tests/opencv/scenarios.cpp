@@ -270,6 +270,11 @@ STEP(one_program) {
     note_counters();
 }
 
+STEP(twice) {
+    NOTE_AS("first", get(ProgramSource(args[0])).empty());
+    NOTE_AS("second", get(ProgramSource(args[0])).empty());
+}
+
 STEP(failures) {
     const ProgramSource broken = named("#error no luck\n");
     get(broken);
@@ -288,6 +293,11 @@ STEP(malformed_input) {
     NOTE_AS("NUL builds", Program().create(ProgramSource(K + '\0' + "lost"), "-D V=1", errmsg));
     NOTE_AS("NUL named", has(errmsg, "NUL"));
     NOTE_AS("prefix", has(Program::getPrefix("-D V=1 -I"), "buildflags="));
+}
+
+STEP(dangling_flag) {
+    Program(named(K), "-D V=1 -I", errmsg);
+    NOTE(has(errmsg, "-I"));
 }
 
 STEP(removed_members) {
