@@ -215,8 +215,9 @@ fn respell(letter: u8, argument: &[u8]) -> Option<(Role, Vec<u8>)> {
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
     let (name, rest) = unquoted.split_at(unquoted.iter().take_while(is_name).count());
     let name_ends = matches!(rest, [] | [b'"'] | [b'=' | b'(', ..]);
-    // PoCL finds -cl-* options by searching the whole string, values included.
-    if name.is_empty() || !name_ends || memmem::find(rest, b"-cl-").is_some() {
+    // PoCL finds -cl-* options even in values, and a comment can span several definitions.
+    let reaches_out = ["-cl-", "/*", "*/"].iter().any(|mark| memmem::find(rest, mark.as_bytes()).is_some());
+    if name.is_empty() || !name_ends || reaches_out {
         return None;
     }
     let spelling = match letter {
