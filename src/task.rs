@@ -4,9 +4,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
 
 use crate::driver::process::ThreadId;
 use crate::error::{Error, Result};
@@ -22,6 +23,7 @@ pub struct Task {
     /// Set before the callback, with the thread that runs it.
     outcome: OnceCell<(Outcome, ThreadId)>,
     called_back: OnceCell<()>,
+    thread: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Task {
@@ -38,7 +40,8 @@ impl Task {
             task.called_back.get_or_init(|| ());
         };
         let builder = thread::Builder::new().name("oclshim-build".into()).stack_size(STACK_SIZE);
-        builder.spawn(run).map(drop).map_err(|cause| {
+        let mut thread = self.thread.lock();
+        builder.spawn(run).map(|started| *thread = Some(started)).map_err(|cause| {
             Error::new(cl_sys::CL_OUT_OF_HOST_MEMORY, format!("cannot start a thread: {cause}"))
         })
     }
@@ -47,11 +50,14 @@ impl Task {
         self.called_back.get().is_some()
     }
 
-    /// Waits until the callback has returned, unless it is the callback that asks.
+    /// Waits until the thread has ended, unless it is the callback that asks. The caller may
+    /// exit next, and a thread that is still releasing things would call a driver that is gone.
     pub fn wait(&self) -> Outcome {
         let (outcome, runner) = self.outcome.wait();
         if *runner != ThreadId::current() {
-            self.called_back.wait();
+            // Held while joining, so that a second waiter waits too.
+            let mut thread = self.thread.lock();
+            thread.take().map(JoinHandle::join);
         }
         outcome.clone()
     }
