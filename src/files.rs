@@ -37,12 +37,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         // A symbolic link stays one, and its target is replaced.
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let mode = existing.map_or(Permissions::from_mode(0o666), |old| old.permissions());
+        let old_mode = existing.map(|old| old.permissions());
         let mut file = tempfile::Builder::new()
             .prefix(".oclshim-")
-            .permissions(mode)
+            .permissions(old_mode.clone().unwrap_or(Permissions::from_mode(0o666)))
             .tempfile_in(target.parent().unwrap_or(&target))
             .map_err(|cause| cause.kind())?;
+        // The umask applies to a new file only.
+        old_mode.map_or(Ok(()), |mode| file.as_file().set_permissions(mode))?;
         file.as_file_mut().write_all(bytes)?;
         file.as_file().sync_all()?;
         file.persist(&target)?;
