@@ -1,5 +1,7 @@
 //! Puts the user's file names and line numbers into a driver's build log.
 
+use memchr::memmem;
+
 use crate::source::Source;
 
 /// What may stand before a location on a line of a log.
@@ -13,8 +15,7 @@ pub fn relocate(log: &[u8], source: Option<&Source>) -> Vec<u8> {
     let mut result = Vec::with_capacity(log.len());
     for mut line in log.split_inclusive(|byte| *byte == b'\n') {
         let mut starts_line = true;
-        while let Some((start, number, end)) = find_location(line, starts_line) {
-            let (name, number) = source.locate(number);
+        while let Some((start, (name, number), end)) = find_location(line, starts_line, source) {
             result.extend([&line[..start], name, format!(":{number}").as_bytes()].concat());
             (line, starts_line) = (&line[end..], false);
         }
@@ -23,24 +24,44 @@ pub fn relocate(log: &[u8], source: Option<&Source>) -> Vec<u8> {
     result
 }
 
-/// The start, line number and end of the first `<driver's name for the source>:<line>`.
-fn find_location(line: &[u8], starts_line: bool) -> Option<(usize, u64, usize)> {
+/// A file's name and a line number.
+type Location<'a> = (&'a [u8], u64);
+
+/// The start and end of the first `<name that the driver made up>:<line>`, and what it stands for.
+fn find_location<'a>(
+    line: &'a [u8],
+    starts_line: bool,
+    source: &'a Source,
+) -> Option<(usize, Location<'a>, usize)> {
     let mut start = starts_line.then_some(0);
     for (at, byte) in line.iter().enumerate().take(SEARCHED) {
         if LEAD_INS.iter().any(|lead_in| line[..at].ends_with(lead_in)) {
             start = Some(at);
         }
-        if let (b':', Some(start)) = (byte, start)
-            && is_main_file(&line[start..at])
-        {
+        if let (b':', Some(start)) = (byte, start) {
             let digits = line[at + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
             let end = at + 1 + digits;
-            if let Ok(number) = String::from_utf8_lossy(&line[at + 1..end]).parse() {
-                return Some((start, number, end));
+            let Ok(number) = String::from_utf8_lossy(&line[at + 1..end]).parse() else { continue };
+            let path = &line[start..at];
+            if let Some(name) = embedded_header_name(path) {
+                return Some((start, (name, number), end));
+            }
+            if is_main_file(path) {
+                return Some((start, source.locate(number), end));
             }
         }
     }
     None
+}
+
+/// Drivers put the headers that they are given in memory into a folder, real or not.
+fn embedded_header_name(path: &[u8]) -> Option<&[u8]> {
+    const POCL: &[u8] = b"/tempdir_";
+    const RANDOM_CHARACTERS: usize = 6;
+    let in_pocl =
+        || path.get(memmem::find(path, POCL)? + POCL.len() + RANDOM_CHARACTERS..)?.strip_prefix(b"/");
+    let (rusticl, oclgrind) = (path.strip_prefix(b"/tmp/openclon12/"), path.strip_prefix(b"/remapped/"));
+    rusticl.or(oclgrind).or_else(in_pocl)
 }
 
 fn is_main_file(path: &[u8]) -> bool {

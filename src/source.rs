@@ -104,11 +104,17 @@ impl Source {
     }
 
     /// Strings run together, as `clCreateProgramWithSource` runs them together.
-    pub fn from_strings(strings: &[&[u8]]) -> Result<Source> {
-        let size = strings.iter().fold(0usize, |size, text| size.saturating_add(text.len()));
-        check_limit("the size of the source", size, OCLSHIM_MAX_SOURCE_SIZE)?;
+    /// Strings past the limit are not asked for, since finding their ends takes time.
+    pub fn from_strings<'a>(strings: impl Iterator<Item = Result<&'a [u8]>>) -> Result<Source> {
+        let (mut texts, mut size) = (Vec::new(), 0);
+        for text in strings {
+            let text = text?;
+            size += text.len();
+            check_limit("the size of the source", size, OCLSHIM_MAX_SOURCE_SIZE)?;
+            texts.push(text);
+        }
         let mut bytes = Vec::with_capacity(size);
-        strings.iter().for_each(|text| append(&mut bytes, without_terminator(text)));
+        texts.iter().for_each(|text| append(&mut bytes, without_terminator(text)));
         Source::new(Kind::Text, bytes, b"")
     }
 
@@ -117,12 +123,12 @@ impl Source {
         let (mut bytes, mut parts, mut lines_before) = (Vec::new(), Vec::new(), 0);
         for path in paths {
             let file = Source::from_file(Kind::Text, path)?;
-            if bytes.last().is_some_and(|last| *last != b'\n') {
+            if let Some(&last) = bytes.last().filter(|last| **last != b'\n') {
                 bytes.push(b'\n');
-                lines_before += 1;
+                lines_before += u64::from(last != b'\r');
             }
             parts.push(Part { name: file.name().to_vec(), lines_before });
-            lines_before += memchr::memchr_iter(b'\n', &file.bytes).count() as u64;
+            lines_before += line_ends(&file.bytes);
             append(&mut bytes, &file.bytes);
             check_limit("the size of the source", bytes.len(), OCLSHIM_MAX_SOURCE_SIZE)?;
         }
@@ -133,7 +139,7 @@ impl Source {
         let bytes = &self.bytes;
         match self.kind {
             Kind::Text => memchr::memchr(0, bytes).map(|offset| {
-                let line = memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1;
+                let line = line_ends(&bytes[..offset]) + 1;
                 format!(
                     "line {line} holds a NUL byte (offset {offset}), where drivers would cut the \
                      text; if it is UTF-16, save it as UTF-8"
@@ -196,6 +202,11 @@ pub fn binary_fault(bytes: &[u8]) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// Compilers end a line at LF, CRLF or CR.
+fn line_ends(text: &[u8]) -> u64 {
+    memchr::memchr2_iter(b'\n', b'\r', text).filter(|at| !text[*at..].starts_with(b"\r\n")).count() as u64
 }
 
 fn without_terminator(text: &[u8]) -> &[u8] {

@@ -52,7 +52,7 @@ pub unsafe extern "C" fn oclshim_program_create_from_strings(
                 }
             };
             let strings = arguments::filled_array(strings, count, "strings")?.iter().enumerate().map(string);
-            create(context, Source::from_strings(&strings.collect::<Result<Vec<_>>>()?)?)
+            create(context, Source::from_strings(strings)?)
         })
     }
 }
