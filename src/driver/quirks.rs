@@ -130,6 +130,16 @@ impl Family {
         self == Family::Oclgrind
     }
 
+    /// Whether a program whose build has failed fails every later build too, with the old log.
+    pub fn failures_are_final(self) -> bool {
+        self == Family::Intel
+    }
+
+    /// Whether building for some devices discards what was built for the others.
+    pub fn builds_discard_other_devices(self) -> bool {
+        self == Family::Pocl
+    }
+
     /// A word in `flags` that this driver would take for a second input file, and crash on.
     pub fn fatal_word(self, flags: &[u8]) -> Option<Vec<u8>> {
         const TAKES_ARGUMENT: &[&[u8]] = &[
@@ -152,7 +162,7 @@ impl Family {
         while let Some(word) = words.next() {
             if TAKES_ARGUMENT.contains(&&word[..]) || (word == b"-U" && self == Family::Oclgrind) {
                 words.next();
-            } else if !word.starts_with(b"-") {
+            } else if !word.starts_with(b"-") || word == b"-" {
                 return Some(word);
             }
         }

@@ -162,8 +162,17 @@ impl Program {
             state = State::unbuilt(self.core.native_program(source, &self.targets)?);
             PROGRAMS.insert(state.native.raw() as usize, self);
         }
+        let family = targets[0].identity.family();
+        let has_failed = |target: &Target| state.native.build_state(target.device) == Ok(CL_BUILD_ERROR);
+        let is_spoiled = family.failures_are_final() && targets.iter().any(has_failed);
+        // Devices that an earlier build with these flags was for stay built.
+        let earlier = state.last_build().filter(|build| build.flags.canonical() == flags.canonical());
+        let earlier = earlier.filter(|_| !family.builds_discard_other_devices());
+        let devices =
+            [devices_of(&targets), earlier.map(|build| build.devices.clone()).unwrap_or_default()].concat();
+
         let code = step(&state.native, &devices_of(&targets), or_null(flags.tidy()))?;
-        let result = self.core.check_build(
+        let mut result = self.core.check_build(
             verb,
             code,
             Some(&state.native),
@@ -171,8 +180,12 @@ impl Program {
             flags.tidy(),
             &targets,
         );
+        if let (Err(error), true) = (&mut result, is_spoiled) {
+            error.message += "\nThis driver may repeat a program's first failure: create the program again.";
+        }
         if code != CL_INVALID_OPERATION {
-            state.last_build = Some(LastBuild::new(&state.native, flags, &targets));
+            let built = context::choose(&self.targets, &devices)?;
+            state.last_build = Some(LastBuild::new(&state.native, flags, &built));
         }
         *self.state.lock() = Arc::new(state);
         result

@@ -212,7 +212,8 @@ impl Program {
     }
 
     pub fn prefix(&self) -> Result<Vec<u8>> {
-        Ok(opencv::prefix(&self.targets[0].identity, &self.flags()?))
+        let first_built = self.index_of(self.device_or_first(None)?).unwrap_or_default();
+        Ok(opencv::prefix(&self.targets[first_built].identity, &self.flags()?))
     }
 
     /// `clGetProgramInfo`, answering for a loaded program as the build from source did.
@@ -257,13 +258,7 @@ impl Program {
                 _ => {}
             }
         }
-        if built.is_empty() {
-            return Err(Error::new(
-                CL_INVALID_PROGRAM_EXECUTABLE,
-                "the program has not been built, or its build failed",
-            ));
-        }
-        Ok(built)
+        if built.is_empty() { Err(not_built()) } else { Ok(built) }
     }
 
     fn executable(&self) -> Result<Arc<NativeProgram>> {
@@ -273,7 +268,9 @@ impl Program {
 
     fn binaries(&self) -> Result<Vec<(Target, Vec<u8>)>> {
         let built = self.built_targets()?;
-        let binaries = self.state().native.binaries(&devices_of(&built))?;
+        // PoCL does not give back even the binary that it was given, until that is built.
+        let explain = |error: Error| if error.status == CL_INVALID_PROGRAM { not_built() } else { error };
+        let binaries = self.state().native.binaries(&devices_of(&built)).map_err(explain)?;
         Ok(built.into_iter().zip(binaries).collect())
     }
 
@@ -288,8 +285,8 @@ impl Program {
     /// Separated by semicolons.
     pub fn kernel_names(&self) -> Result<Vec<u8>> {
         let native = self.executable()?;
-        if self.targets[0].device.version()? >= (1, 2) {
-            let names = native.info(CL_PROGRAM_KERNEL_NAMES)?;
+        // OpenCL 1.1 lacks the query, and Intel's runtime fails it for a program with no kernels.
+        if let Ok(names) = native.info(CL_PROGRAM_KERNEL_NAMES) {
             return Ok(until_nul(&names).strip_suffix(b";").unwrap_or(until_nul(&names)).to_vec());
         }
         let name = |kernel: &NativeKernel| kernel.text(CL_KERNEL_FUNCTION_NAME);
@@ -318,6 +315,10 @@ impl Program {
         let unknown = || Error::new(OCLSHIM_ERROR_NOT_FOUND, "oclshim has no program for this cl_program");
         Program::find(raw).filter(belongs).ok_or_else(unknown)
     }
+}
+
+fn not_built() -> Error {
+    Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built, or its build failed")
 }
 
 impl Drop for Program {
