@@ -13,7 +13,7 @@ C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name 
 	grep -v -e '^include/oclshim.h$$' -e '/frozen/')
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 
-.PHONY: all help install dist stage demo test suites upstream routes lint format header clean
+.PHONY: all help install dist stage demo test suites upstream darktable routes lint format header clean
 
 all: ## build the library and the command
 	$(CARGO) build --locked --profile $(PROFILE)
@@ -53,6 +53,11 @@ upstream: stage ## run Boost.Compute's own tests on the overlay, on DRIVER (slow
 	@scripts/packages.sh test
 	@scripts/drivers.sh
 	@$(MAKE) --no-print-directory -s -j"$$(nproc)" -C tests/boost upstream
+
+darktable: stage ## build, write and read back darktable's kernel files, on DRIVER (slow)
+	@scripts/packages.sh test
+	@scripts/drivers.sh
+	@$(MAKE) --no-print-directory -s -C tests/api darktable
 
 routes: stage ## test the ways of getting oclshim that compile it again (slow)
 	@scripts/packages.sh test
