@@ -1,6 +1,7 @@
 //! Opens the system's OpenCL loader at run time, so that oclshim loads without one.
 
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 use libloading::Library;
@@ -32,7 +33,7 @@ fn open() -> Result<Api> {
             ),
         )
     })?;
-    let library: &'static Library = Box::leak(Box::new(library));
+    let library = ManuallyDrop::new(library);
     let find = |name: &str, _| {
         // SAFETY: the symbol is read as a plain address.
         unsafe { library.get::<*const c_void>(name) }.map_or(ptr::null(), |symbol| *symbol)
