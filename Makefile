@@ -6,6 +6,8 @@ CARGO ?= cargo
 PROFILE ?= release
 # Folders under tests/ that have a Makefile.
 SUITES ?= $(patsubst tests/%/Makefile,%,$(wildcard tests/*/Makefile))
+# How long each fuzz target runs.
+FUZZ_SECONDS ?= 600
 
 CARGO_TARGET_DIR ?= target
 BUILT := $(CARGO_TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
@@ -13,7 +15,7 @@ C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name 
 	grep -v -e '^include/oclshim.h$$' -e '/frozen/')
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 
-.PHONY: all help install dist stage demo test suites upstream darktable routes lint format header clean
+.PHONY: all help install dist stage demo test suites upstream darktable routes stress memcheck fuzz lint format header clean
 
 all: ## build the library and the command
 	$(CARGO) build --locked --profile $(PROFILE)
@@ -64,14 +66,30 @@ routes: stage ## test the ways of getting oclshim that compile it again (slow)
 	@scripts/drivers.sh
 	@$(MAKE) --no-print-directory -s -C tests/package routes
 
+stress: stage ## run the long forms of the stress tests, then memcheck and fuzz (slow)
+	@scripts/packages.sh stress
+	@scripts/drivers.sh
+	@$(MAKE) --no-print-directory -s -C tests/stress long
+	PROPTEST_CASES=10000 $(CARGO) test --locked --test include_scan -- --nocapture
+	@$(MAKE) --no-print-directory memcheck
+	@$(MAKE) --no-print-directory fuzz
+
+memcheck: stage ## run the C and C++ tests under Valgrind (slow)
+	@scripts/packages.sh stress
+	@scripts/drivers.sh
+	@$(MAKE) --no-print-directory -s -k -C tests/stress memcheck
+
+fuzz: ## fuzz each parser for FUZZ_SECONDS
+	@scripts/fuzz.sh $(FUZZ_SECONDS)
+
 lint: ## check formatting, and run clippy and shellcheck
-	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --no-default-features --features oclshim/default --all-targets -- -D warnings
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck -x $(SCRIPTS)
 
 format: ## format the Rust, C and C++
-	$(CARGO) fmt
+	$(CARGO) fmt --all
 	@clang-format -i $(C_FILES)
 
 header: ## regenerate include/oclshim.h

@@ -1,0 +1,28 @@
+//! Build flags, and all that reads them.
+#![no_main]
+
+use oclshim::cache::includes::search_dirs;
+use oclshim::driver::quirks::Family;
+use oclshim::flags::{Flags, Role};
+use oclshim::status::OCLSHIM_ERROR_INVALID_FLAGS;
+
+/// The search order, which no spelling may change.
+fn include_dirs(flags: &Flags) -> Vec<&Role> {
+    let roles = flags.items().iter().map(|item| &item.role);
+    roles.filter(|role| matches!(role, Role::IncludeDir(_))).collect()
+}
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    let flags = match Flags::parse(text) {
+        Ok(flags) => flags,
+        Err(error) => return assert_eq!(error.status, OCLSHIM_ERROR_INVALID_FLAGS),
+    };
+    for spelling in [flags.canonical(), flags.tidy()] {
+        let again = Flags::parse(spelling).expect("what oclshim sends should parse");
+        assert_eq!(again.canonical(), flags.canonical());
+        assert_eq!(include_dirs(&again), include_dirs(&flags));
+    }
+    // These only have to return.
+    let _ = (search_dirs(&flags), flags.means_canonical(text));
+    let _ = [Family::Rusticl, Family::Oclgrind].map(|family| family.fatal_word(text));
+});
