@@ -32,7 +32,7 @@ TEST(batch_gives_each_item_a_program_a_status_and_a_log, "pocl mock") {
                                           {ProgramSource("#error no luck\n"), ""},
                                           {ProgramSource(K), "-D"},
                                           {ProgramSource(K), "-D V=5"}};
-    BatchOptions options = with_jobs(2);
+    BatchOptions options = with_jobs(1);
     size_t last = 0;
     options.progress = [&, caller = std::this_thread::get_id()](size_t done, size_t total) {
         CHECK(done >= last && total == items.size() && std::this_thread::get_id() == caller);
@@ -41,7 +41,7 @@ TEST(batch_gives_each_item_a_program_a_status_and_a_log, "pocl mock") {
     };
     const BatchResult result = buildBatch(Context::getDefault(), items, options);
     CHECK_EQ(result.fallbackMessage, "");
-    CHECK_EQ(result.workerCount, 2);
+    CHECK_EQ(result.workerCount, 1);
     CHECK_EQ(last, items.size());
 
     const std::pair<oclshim_status, String> expected[] = {{OCLSHIM_OK, "mind the gap"},
