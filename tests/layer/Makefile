@@ -1,0 +1,23 @@
+include ../support/suite.mk
+
+CASES := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard *.cpp))
+
+build: $(OUT)/layer $(OUT)/libcounting_layer.so $(OUT)/opencv_pipeline $(OUT)/boost_sort $(MOCK)
+
+test: build
+	$(OUT)/layer
+
+$(OUT)/layer: $(CASES) $(HARNESS)
+	$(CXX) $^ -o $@ $(OCLSHIM) -lOpenCL -lpthread -ldl
+
+$(OUT)/libcounting_layer.so: counting_layer.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -shared -fPIC $< -o $@
+
+$(OUT)/opencv_pipeline: clients/opencv_pipeline.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) -isystem /usr/include/opencv4 $< -o $@ -lopencv_imgproc -lopencv_core
+
+$(OUT)/boost_sort: clients/boost_sort.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) -DCL_TARGET_OPENCL_VERSION=300 $< -o $@ -lOpenCL

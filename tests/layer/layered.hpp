@@ -1,0 +1,77 @@
+// Running a process under the layer, and counting the builds that reach the driver.
+#pragma once
+
+#include "shim.hpp"
+
+#include <filesystem>
+
+namespace layered {
+
+using namespace harness;
+
+inline std::string ours() { return project_path("build/stage/lib/liboclshim.so"); }
+inline std::string counting() { return project_path("build/tests/layer/libcounting_layer.so"); }
+
+struct Run {
+    std::string out;
+    size_t from_source, from_binary;
+};
+
+// `layers` starts with the one nearest the driver, and holds the counting layer.
+inline Run under(const std::string &layers, Strings command, Variables variables = {}) {
+    const std::string counts = std::filesystem::absolute("counted-builds");
+    write_file(counts, "");
+    variables.insert({{"OPENCL_LAYERS", layers}, {"COUNTED_BUILDS", counts}});
+    const std::string out = Process(command, variables).succeed();
+    return {out, count_of(read_file(counts), "source"), count_of(read_file(counts), "binary")};
+}
+
+inline Run without(const Strings &command, const Variables &variables = {}) {
+    return under(counting(), command, variables);
+}
+
+inline Run with(const Strings &command, const Variables &variables = {}) {
+    return under(counting() + ":" + ours(), command, variables);
+}
+
+inline Strings step(const std::string &name, Strings args = {}) {
+    args.insert(args.begin(), {project_path("build/tests/layer/layer"), "--step", name});
+    return args;
+}
+
+// All the devices of the first platform, through OpenCL alone.
+struct Devices {
+    std::vector<cl_device_id> ids = std::vector<cl_device_id>(8);
+    cl_context context;
+
+    Devices() {
+        cl_platform_id platform;
+        cl_uint count;
+        cl_int code;
+        OK(clGetPlatformIDs(1, &platform, nullptr));
+        OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, ids.size(), ids.data(), &count));
+        ids.resize(count);
+        context = clCreateContext(nullptr, count, ids.data(), nullptr, nullptr, &code);
+        OK(code);
+    }
+
+    cl_program create(const std::string &source) const {
+        const char *text = source.c_str();
+        cl_int code;
+        const cl_program program = clCreateProgramWithSource(context, 1, &text, nullptr, &code);
+        OK(code);
+        return program;
+    }
+};
+
+// Runs the kernel `k`.
+inline int value_of(cl_program program, cl_device_id device = nullptr) {
+    cl_int code;
+    const cl_kernel kernel = clCreateKernel(program, "k", &code);
+    OK(code);
+    const int value = shim::run(kernel, device);
+    OK(clReleaseKernel(kernel));
+    return value;
+}
+
+} // namespace layered
