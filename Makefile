@@ -15,7 +15,7 @@ C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name 
 	grep -v -e '^include/oclshim.h$$' -e '/frozen/')
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 
-.PHONY: all help install dist stage demo test suites upstream darktable routes stress memcheck fuzz lint format header clean
+.PHONY: all help install dist stage demo test suites upstream darktable routes stress memcheck fuzz bench lint format header clean
 
 all: ## build the library and the command
 	$(CARGO) build --locked --profile $(PROFILE)
@@ -81,6 +81,12 @@ memcheck: stage ## run the C and C++ tests under Valgrind (slow)
 
 fuzz: ## fuzz each parser for FUZZ_SECONDS
 	@scripts/fuzz.sh $(FUZZ_SECONDS)
+
+bench: stage ## measure against the peers and the targets, on DRIVER; PARTS picks some (slow)
+	@scripts/packages.sh bench
+	@scripts/drivers.sh
+	@$(MAKE) --no-print-directory -s -j"$$(nproc)" -C benches
+	@python3 -B benches/run.py $(or $(DRIVER),$(if $(wildcard /dev/nvidiactl),nvidia,pocl)) $(PARTS)
 
 lint: ## check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --all --check

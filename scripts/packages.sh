@@ -7,7 +7,7 @@ packages=(gcc libc6-dev pkg-config ocl-icd-opencl-dev opencl-headers)
 peers=(g++ libopencv-imgproc-dev libboost-dev libboost-filesystem-dev libclblast-dev clblast-tests python3-pyopencl)
 case $1 in
 demo) compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd) ;;
-bench) packages+=("${peers[@]}" pocl-opencl-icd) ;;
+bench) packages+=("${peers[@]}" pocl-opencl-icd python3) ;;
 test | stress)
     packages+=("${peers[@]}" pocl-opencl-icd mesa-opencl-icd oclgrind)
     packages+=(clang-15 llvm-spirv-15 clang-format shellcheck libboost-test-dev)
