@@ -12,6 +12,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Not rustc-cdylib-link-arg: that form leaks into dependent crates.
     if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
         println!("cargo::rustc-link-arg=-Wl,-soname,liboclshim.so.1");
+        // The last name wins. With the library's, the command would be taken for it.
+        println!("cargo::rustc-link-arg-bins=-Wl,-soname,oclshim");
         println!("cargo::rustc-link-arg=-Wl,-z,nodelete");
     }
 

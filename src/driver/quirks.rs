@@ -120,8 +120,18 @@ impl Family {
         matches!(self, Family::Pocl | Family::Rusticl | Family::Oclgrind | Family::Nvidia)
     }
 
+    /// Whether, after a build from source, `clGetKernelArgInfo` fails only with `CL_INVALID_VALUE`.
+    pub fn always_has_argument_info(self) -> bool {
+        self == Family::Intel
+    }
+
     /// Whether `CL_PROGRAM_BUILD_OPTIONS` is empty for a program that was made from a binary.
     pub fn binaries_forget_flags(self) -> bool {
+        self == Family::Rusticl
+    }
+
+    /// Whether a program that is built again lists the kernels of both builds.
+    pub fn rebuilds_add_kernels(self) -> bool {
         self == Family::Rusticl
     }
 

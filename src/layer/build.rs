@@ -98,7 +98,10 @@ impl Step<'_> {
             Ok(flags) => Plan::new(&job, &flags),
             Err(error) => Plan::bypassing(OCLSHIM_BYPASS_UNKNOWN_FLAG, error),
         };
-        let obtain = if *self.history == History::Untouched { cache::obtain } else { cache::build_for_later };
+        let rebuild_shows =
+            self.tracked.stand_in().is_some_and(|earlier| earlier.family.rebuilds_add_kernels());
+        let may_load = *self.history == History::Untouched && !rebuild_shows;
+        let obtain = if may_load { cache::obtain } else { cache::build_for_later };
         let build = || finished(&job, &original, self.ask_driver());
         if let Obtained { native: hidden, loaded: Some(entries), .. } =
             obtain(&job, &plan, &plan.take_turn(), build).ok()?

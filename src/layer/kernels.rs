@@ -99,12 +99,17 @@ pub unsafe extern "C" fn clGetKernelArgInfo(
     // SAFETY: the application's call, answered or passed on.
     unsafe {
         let answer = |stand_in: &StandIn| {
-            let query = name.checked_sub(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?;
-            facts(stand_in, kernel)?.arguments.get(index as usize)?.get(query as usize).cloned()
+            let query = name.wrapping_sub(CL_KERNEL_ARG_ADDRESS_QUALIFIER) as usize;
+            facts(stand_in, kernel)?.arguments.get(index as usize)?.get(query).cloned()
         };
-        let stored = tracked::kernel(kernel).and_then(|stand_in| answer(&stand_in));
-        repeat(stored, reply)
-            .unwrap_or_else(|| below!(clGetKernelArgInfo(kernel, index, name, capacity, value, needed)))
+        let ask = || below!(clGetKernelArgInfo(kernel, index, name, capacity, value, needed));
+        let Some(stand_in) = tracked::kernel(kernel) else { return ask() };
+        repeat(answer(&stand_in), reply).unwrap_or_else(|| match ask() {
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE if stand_in.family.always_has_argument_info() => {
+                CL_INVALID_VALUE
+            }
+            code => code,
+        })
     }
 }
 

@@ -26,14 +26,19 @@ struct Batch {
         }
         options.size = sizeof options;
         options.jobs += !options.jobs * 2;
-        handle = value<oclshim_batch>(oclshim_batch_build, context, sources.data(), flags.data(), items.size(), &options);
+        handle = value<oclshim_batch>(oclshim_batch_build, context, sources.data(), flags.data(),
+                                      items.size(), &options);
         CHECK(workers().empty());
         CHECK(waitpid(-1, nullptr, WNOHANG) == -1 && errno == ECHILD);
     }
     ~Batch() { OK(oclshim_batch_release(handle)); }
 
-    oclshim_program program(size_t index) const { return value<oclshim_program>(oclshim_batch_program, handle, index); }
-    oclshim_status status(size_t index) const { return value<oclshim_status>(oclshim_batch_status, handle, index); }
+    oclshim_program program(size_t index) const {
+        return value<oclshim_program>(oclshim_batch_program, handle, index);
+    }
+    oclshim_status status(size_t index) const {
+        return value<oclshim_status>(oclshim_batch_status, handle, index);
+    }
     std::string log(size_t index) const { return text(oclshim_batch_build_log, handle, index); }
     size_t worker_count() const { return value<size_t>(oclshim_batch_worker_count, handle); }
     std::string fallback() const { return text(oclshim_batch_fallback_message, handle); }
@@ -52,7 +57,10 @@ oclshim_batch_options with_progress(std::function<bool(size_t, size_t)> &cancels
 
 TEST(batch_gives_each_program_its_value_status_and_log, REAL_DRIVERS " pocl-two") {
     write_file("inc/v.h", "#define V 3\n");
-    const std::vector<Item> items = {{"#warning mind the gap\n" + K, "-DV=1"}, {"\n" + K, ""}, {"#include \"v.h\"\n" + K, "-I inc"}, {K, "-D"}};
+    const std::vector<Item> items = {{"#warning mind the gap\n" + K, "-DV=1"},
+                                     {"\n" + K, ""},
+                                     {"#include \"v.h\"\n" + K, "-I inc"},
+                                     {K, "-D"}};
     const Batch cold(context(), items);
     CHECK(cold.worker_count() >= 1 && cold.fallback().empty());
     CHECK_EQ(run(cold.program(0)), 1);
@@ -80,7 +88,8 @@ TEST(batch_compiles_side_by_side_and_each_program_once, "mock") {
             mock::resume("a"), mock::resume("b");
         return false;
     };
-    std::vector<Item> items = {{"#pragma mock pause a\n" + K, "-DV=100"}, {"#pragma mock pause b\n" + K, "-DV=101"}};
+    std::vector<Item> items = {{"#pragma mock pause a\n" + K, "-DV=100"},
+                               {"#pragma mock pause b\n" + K, "-DV=101"}};
     for (int index = 0; index < 40; index++)
         items.push_back({K, (index < 20 ? "-DV=" : "-D V=") + std::to_string(index % 20)});
     const oclshim_context owner = context();
@@ -89,14 +98,18 @@ TEST(batch_compiles_side_by_side_and_each_program_once, "mock") {
     CHECK_EQ(mock::source_builds(), 22);
     for (int index = 0; index < 40; index++)
         CHECK_EQ(run(batch.program(index + 2)), index % 20);
-    CHECK_EQ(get(owner, K, "-DV=7").id, batch.program(9).id);
+    CHECK_EQ(value<oclshim_program>(oclshim_program_get, owner, source(K, "item.cl"), "-DV=7", nullptr).id,
+             batch.program(9).id);
 }
 
 TEST(batch_outlives_a_compiler_that_crashes_or_hangs, "mock") {
     oclshim_batch_options options = {};
     options.jobs = 1;
     options.timeout_milliseconds = 3000;
-    const Batch batch(context(), {{K, "-DV=1"}, {"#pragma mock crash\n" + K, ""}, {"#pragma mock hang\n" + K, ""}, {K, "-DV=2"}}, options);
+    const Batch batch(
+        context(),
+        {{K, "-DV=1"}, {"#pragma mock crash\n" + K, ""}, {"#pragma mock hang\n" + K, ""}, {K, "-DV=2"}},
+        options);
     CHECK_EQ(batch.status(1), OCLSHIM_ERROR_COMPILER_CRASHED);
     CHECK_HAS(batch.log(1), "SIGABRT");
     CHECK_EQ(batch.status(2), OCLSHIM_ERROR_TIMEOUT);
@@ -119,7 +132,8 @@ TEST(batch_reports_progress_on_its_own_thread_and_can_be_cancelled, "mock") {
         seen.push_back(done);
         return done == 1 && fs::exists("never.paused");
     };
-    const Batch batch(context(), {{"#pragma mock pause never\n" + K, "-DV=1"}, {K, "-DV=2"}}, with_progress(progress));
+    const Batch batch(context(), {{"#pragma mock pause never\n" + K, "-DV=1"}, {K, "-DV=2"}},
+                      with_progress(progress));
     CHECK(seen.front() == 0 && seen.back() == 1);
     CHECK_EQ(batch.status(0), OCLSHIM_ERROR_CANCELLED);
     CHECK_EQ(run(batch.program(1)), 2);
@@ -187,9 +201,12 @@ TEST(batch_refuses_bad_arguments, "mock") {
     oclshim_batch_options options = {};
     options.size = sizeof options;
     options.jobs = 257;
-    FAILS(oclshim_batch_build(context(), sources, nullptr, 1, &options, &batch), OCLSHIM_ERROR_LIMIT_EXCEEDED, "jobs");
-    FAILS(oclshim_batch_build(context(), sources, nullptr, 2, nullptr, &batch), OCLSHIM_ERROR_INVALID_HANDLE, "source");
-    FAILS(oclshim_batch_build(context(), nullptr, nullptr, 1, nullptr, &batch), OCLSHIM_ERROR_INVALID_ARGUMENT, "sources");
+    FAILS(oclshim_batch_build(context(), sources, nullptr, 1, &options, &batch), OCLSHIM_ERROR_LIMIT_EXCEEDED,
+          "jobs");
+    FAILS(oclshim_batch_build(context(), sources, nullptr, 2, nullptr, &batch), OCLSHIM_ERROR_INVALID_HANDLE,
+          "source");
+    FAILS(oclshim_batch_build(context(), nullptr, nullptr, 1, nullptr, &batch),
+          OCLSHIM_ERROR_INVALID_ARGUMENT, "sources");
     OK(oclshim_batch_build(context(), nullptr, nullptr, 0, nullptr, &batch));
     OK(oclshim_batch_build(context(), sources, nullptr, 1, nullptr, &batch));
     oclshim_program program;

@@ -6,13 +6,15 @@
 using namespace command;
 
 static int run_blob(const std::string &path, const char *flags) {
-    return shim::run(shim::value<oclshim_program>(oclshim_program_read_file, shim::context(), path.c_str(), flags, nullptr));
+    return shim::run(shim::value<oclshim_program>(oclshim_program_read_file, shim::context(), path.c_str(),
+                                                  flags, nullptr));
 }
 
 TEST(build_writes_blobs_and_names_the_users_file_and_line, REAL_DRIVERS) {
     write_file("my kernels/café.cl", "\xEF\xBB\xBF// caf\xE9\r\n#warning mind the gap\r\n" + K);
     write_file("bad.cl", "\nkernel void k(global int *o) { o[0] = missing; }\n");
-    const Ended ended = oclshim(1, {"build", "my kernels/café.cl", "bad.cl", "-o", "new/out", "--", "-D", "V=3 + 4"});
+    const Ended ended =
+        oclshim(1, {"build", "my kernels/café.cl", "bad.cl", "-o", "new/out", "--", "-D", "V=3 + 4"});
     CHECK_HAS(ended.err, "\nbad.cl:2:39: error: use of undeclared identifier 'missing'");
     if (driver() != "rusticl")
         CHECK_HAS(ended.err, "\nmy kernels/café.cl:2:2: warning: mind the gap");
@@ -41,7 +43,8 @@ TEST(build_reports_in_json, "mock") {
     const Ended cold = oclshim(1, arguments);
     CHECK_HAS(cold.err, "\ncrash.cl: error: the compiler's process died");
     CHECK_EQ(from_json(cold.out, "j['programs'][0]['file']"), odd);
-    CHECK_EQ(from_json(cold.out, wanted), "-D V=1 [('built', 'CL_SUCCESS'), ('failed', 'OCLSHIM_ERROR_COMPILER_CRASHED')]");
+    CHECK_EQ(from_json(cold.out, wanted),
+             "-D V=1 [('built', 'CL_SUCCESS'), ('failed', 'OCLSHIM_ERROR_COMPILER_CRASHED')]");
     CHECK_HAS(from_json(oclshim(1, arguments).out, wanted), "('cached', 'CL_SUCCESS')");
     CHECK_HAS(oclshim(0, {"build", "--no-cache", odd, "--", "-DV"}).err, "1 built");
 }
@@ -74,8 +77,11 @@ TEST(build_writes_a_depfile_that_make_follows, "oclgrind") {
     write_file("k.cl", "#include \"outer.h\"\n" + K);
     write_file("outer.h", "#include \"v.h\"\n");
     write_file(inner, "#define V 1\n");
-    write_file("Makefile", "k.blob:\n\t'" + line({})[0] + "' build -q k.cl -o $@ --depfile k.d -- -I 'my $$inc#'\n-include k.d\n");
-    const auto rebuilds = [] { return count_of(Process({"make"}, {{"MAKEFLAGS", ""}}).succeed(), "--depfile") == 1; };
+    write_file("Makefile", "k.blob:\n\t'" + line({})[0] +
+                               "' build -q k.cl -o $@ --depfile k.d -- -I 'my $$inc#'\n-include k.d\n");
+    const auto rebuilds = [] {
+        return count_of(Process({"make"}, {{"MAKEFLAGS", ""}}).succeed(), "--depfile") == 1;
+    };
     CHECK(rebuilds() && !rebuilds());
     write_file(inner, "#define V 2\n");
     fs::last_write_time("k.blob", fs::last_write_time(inner) - std::chrono::milliseconds(1));

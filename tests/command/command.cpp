@@ -8,7 +8,9 @@ namespace command {
 Ended oclshim(int status, const Strings &arguments, const Variables &variables) {
     const Ended ended = Process(line(arguments), variables).wait();
     if (ended.status != status)
-        fail(__FILE__, __LINE__, "`" + arguments.at(0) + "` gave " + std::to_string(ended.status) + ":\n" + ended.out + ended.err);
+        fail(__FILE__, __LINE__,
+             "`" + arguments.at(0) + "` gave " + std::to_string(ended.status) + ":\n" + ended.out +
+                 ended.err);
     return ended;
 }
 
@@ -19,12 +21,14 @@ void refuses(int status, const Strings &arguments, const std::string &cause, con
 }
 
 std::string from_json(const std::string &text, const std::string &expression) {
-    const std::string script = "import json, sys; j = json.loads(sys.argv[1]); print(" + expression + ", end='')";
+    const std::string script =
+        "import json, sys; j = json.loads(sys.argv[1]); print(" + expression + ", end='')";
     return Process({"/usr/bin/python3", "-X", "utf8", "-c", script, text}).succeed();
 }
 
 Strings application(Strings before, const std::string &flags, const Strings &files) {
-    before.insert(before.end(), {project_path("build/tests/command/command"), "--step", "application", flags});
+    before.insert(before.end(),
+                  {project_path("build/tests/command/command"), "--step", "application", flags});
     before.insert(before.end(), files.begin(), files.end());
     return before;
 }
@@ -39,7 +43,8 @@ std::vector<pid_t> workers() {
     };
     std::vector<pid_t> found;
     for (const auto &process : fs::directory_iterator("/proc"))
-        if (holds(process.path() / "cmdline", "batch-worker") && holds(process.path() / "environ", std::string("HOME=") + getenv("HOME")))
+        if (holds(process.path() / "cmdline", "batch-worker") &&
+            holds(process.path() / "environ", std::string("HOME=") + getenv("HOME")))
             found.push_back(atoi(process.path().filename().c_str()));
     return found;
 }

@@ -22,7 +22,8 @@ void refuses(int status, const Strings &arguments, const std::string &cause, con
 // Parses the text with Python as `j`, and prints `expression`.
 std::string from_json(const std::string &text, const std::string &expression);
 
-// A plain OpenCL application, after `before`. It builds each file with `flags`, and prints its kernel's value.
+// A plain OpenCL application, after `before`. It builds each file with `flags`, and prints its kernel's
+// value.
 Strings application(Strings before, const std::string &flags, const Strings &files);
 // The live workers that have this case's cache.
 std::vector<pid_t> workers();

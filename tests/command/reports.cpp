@@ -5,17 +5,26 @@ using namespace command;
 
 TEST(info_names_the_default_device_and_tries_the_layer, REAL_DRIVERS) {
     const std::string report = oclshim(0, {"info", "--json"}).out;
-    CHECK_EQ(from_json(report, "j['layer']['loader_runs_layers'], j['problems'], j['cache']['entries']"), "True [] 0");
-    const Variables chosen = {{"OCLSHIM_DEVICE", from_json(report, "j['platforms'][0]['devices'][0]['selector']")}};
-    CHECK_HAS(oclshim(0, {"info"}, chosen).out, "name: " + from_json(report, "j['default_device']['name']") + "\n  why: OCLSHIM_DEVICE is");
+    CHECK_EQ(from_json(report, "j['layer']['loader_runs_layers'], j['problems'], j['cache']['entries']"),
+             "True [] 0");
+    const Variables chosen = {
+        {"OCLSHIM_DEVICE", from_json(report, "j['platforms'][0]['devices'][0]['selector']")}};
+    CHECK_HAS(oclshim(0, {"info"}, chosen).out,
+              "name: " + from_json(report, "j['default_device']['name']") + "\n  why: OCLSHIM_DEVICE is");
 }
 
-TEST(info_says_what_to_install, "none") { CHECK_HAS(oclshim(1, {"info"}).out, "apt install pocl-opencl-icd"); }
+TEST(info_says_what_to_install, "none") {
+    CHECK_HAS(oclshim(1, {"info"}).out, "apt install pocl-opencl-icd");
+}
 
 TEST(info_names_each_problem, "mock") {
     write_file("file", "");
-    const std::string report = oclshim(1, {"info"}, {{"OCLSHIM_CACHE_DIR", "file"}, {"OCLSHIM_DEVICE", ":TPU:"}, {"OCLSHIM_LIBRARY", "file"}}).out;
-    for (const char *problem : {"file: not a directory", "the type `TPU`", "loader runs layers: no", "use ocl-icd"})
+    const std::string report =
+        oclshim(1, {"info"},
+                {{"OCLSHIM_CACHE_DIR", "file"}, {"OCLSHIM_DEVICE", ":TPU:"}, {"OCLSHIM_LIBRARY", "file"}})
+            .out;
+    for (const char *problem :
+         {"file: not a directory", "the type `TPU`", "loader runs layers: no", "use ocl-icd"})
         CHECK_HAS(report, problem);
 }
 
@@ -53,9 +62,12 @@ TEST(inspect_describes_a_blob_without_opencl, "mock") {
     oclshim(0, {"build", "k.cl", "-o", "k.blob", "--", "-DW", "-DV"});
     const Variables no_driver = {{"OCL_ICD_VENDORS", getenv("HOME")}};
     CHECK_HAS(oclshim(0, {"inspect", "k.blob"}, no_driver).out, "mind the gap");
-    CHECK_EQ(from_json(oclshim(0, {"inspect", "--json", "k.blob"}, no_driver).out,
-                       "j['format'], j['format_version'], j['flags'], j['source']['name'], j['binaries'][0]['device']"),
-             "program 1 -D V=1 -D W=1 k.cl Toy");
+    CHECK_EQ(
+        from_json(
+            oclshim(0, {"inspect", "--json", "k.blob"}, no_driver).out,
+            "j['format'], j['format_version'], j['flags'], j['source']['name'], j['binaries'][0]['device']"),
+        "program 1 -D V=1 -D W=1 k.cl Toy");
+    CHECK_EQ(oclshim(0, {"inspect", "--source", "k.blob"}).out, read_file("k.cl"));
     write_file("cut.blob", read_file("k.blob").substr(0, 100));
     refuses(1, {"inspect", "cut.blob"}, "cut.blob: the program is damaged");
     refuses(1, {"inspect", "k.cl"}, "not an oclshim program");
@@ -63,8 +75,9 @@ TEST(inspect_describes_a_blob_without_opencl, "mock") {
 }
 
 TEST(flags_shows_the_canonical_form_and_the_prefix, "mock") {
-    CHECK_EQ(oclshim(0, {"flags", "--", "-DB=2", "-DA"}).out,
-             "canonical: -D A=1 -D B=2\nprefix: opencl=Toy_Works--Toy--1_0\nprefix: buildflags=-D A=1 -D B=2\n");
+    CHECK_EQ(
+        oclshim(0, {"flags", "--", "-DB=2", "-DA"}).out,
+        "canonical: -D A=1 -D B=2\nprefix: opencl=Toy_Works--Toy--1_0\nprefix: buildflags=-D A=1 -D B=2\n");
     refuses(2, {"flags", "--", "-DA", "-I"}, "-I");
 }
 
@@ -88,8 +101,11 @@ TEST(explain_takes_a_number_or_a_name, "none") {
 TEST(every_verb_has_an_example_a_section_in_the_manual_and_a_completion, "none") {
     const std::string page = read_file(project_path("build/stage/share/man/man1/oclshim.1"));
     const std::string script = project_path("build/stage/share/bash-completion/completions/oclshim");
-    const std::string offered =
-        Process({"bash", "-c", ". \"$0\"; COMP_WORDS=(oclshim ''); COMP_CWORD=1; _oclshim oclshim '' oclshim; echo \"${COMPREPLY[@]}\"", script}).succeed();
+    const std::string offered = Process({"bash", "-c",
+                                         ". \"$0\"; COMP_WORDS=(oclshim ''); COMP_CWORD=1; _oclshim oclshim "
+                                         "'' oclshim; echo \"${COMPREPLY[@]}\"",
+                                         script})
+                                    .succeed();
     for (const std::string verb : {"info", "build", "run", "warm", "cache", "inspect", "flags", "explain"}) {
         CHECK_HAS(oclshim(0, {verb, "--help"}).out, "\n  oclshim " + verb);
         CHECK_HAS(page, "Usage: oclshim " + verb);

@@ -17,24 +17,29 @@ TEST(run_gives_an_application_the_cache_and_sums_up, REAL_DRIVERS) {
 }
 
 TEST(run_passes_on_output_arguments_and_status, "none") {
-    const Ended ended = oclshim(42, {"run", "sh", "-c", "printf '%s|' \"$@\"; echo mine >&2; exit 42", "sh", "a b", "$(c)", "--json", "\xE9"});
+    const Ended ended = oclshim(42, {"run", "sh", "-c", "printf '%s|' \"$@\"; echo mine >&2; exit 42", "sh",
+                                     "a b", "$(c)", "--json", "\xE9"});
     CHECK_EQ(ended.out, "a b|$(c)|--json|\xE9|");
     CHECK_HAS(ended.err, "mine\noclshim: warning: the layer never loaded");
     refuses(127, {"run", "--", "no-such-command"}, "cannot run no-such-command");
     write_file("text", "");
     refuses(126, {"run", "--", "./text"}, "Permission denied");
     refuses(125, {"run", "--record", "text/dir", "--", "true"}, "cannot record into text/dir");
-    CHECK_HAS(oclshim(0, {"run", "true"}, {{"OCLSHIM_CACHE", "maybe"}}).err, "warning: OCLSHIM_CACHE is `maybe`");
+    CHECK_HAS(oclshim(0, {"run", "true"}, {{"OCLSHIM_CACHE", "maybe"}}).err,
+              "warning: OCLSHIM_CACHE is `maybe`");
 }
 
 TEST(run_adds_its_layer_after_the_others_and_once, "none") {
     const Strings show = {"run", "--", line({})[0], "run", "--", "printenv", "OPENCL_LAYERS"};
-    CHECK_EQ(oclshim(0, show, {{"OPENCL_LAYERS", "a.so:b.so"}}).out, "a.so:b.so:" + project_path("build/stage/lib/liboclshim.so.1") + "\n");
+    CHECK_EQ(oclshim(0, show, {{"OPENCL_LAYERS", "a.so:b.so"}}).out,
+             "a.so:b.so:" + project_path("build/stage/lib/liboclshim.so.1") + "\n");
 }
 
 TEST(run_passes_on_signals_both_ways, "none") {
-    const std::string script = "trap 'exit 7' USR1; echo $$ >pid.new; mv pid.new pid; while :; do sleep 0.05; done";
-    for (const auto &[signal, status] : {std::pair{SIGUSR1, 7}, {SIGTERM, 128 + SIGTERM}, {SIGKILL, 128 + SIGKILL}}) {
+    const std::string script =
+        "trap 'exit 7' USR1; echo $$ >pid.new; mv pid.new pid; while :; do sleep 0.05; done";
+    for (const auto &[signal, status] :
+         {std::pair{SIGUSR1, 7}, {SIGTERM, 128 + SIGTERM}, {SIGKILL, 128 + SIGKILL}}) {
         Process running(line({"run", "--", "sh", "-c", script}));
         wait_until([] { return fs::exists("pid"); });
         const std::string child = "/proc/" + std::to_string(std::stoi(read_file("pid"))) + "/exe";
@@ -57,9 +62,13 @@ TEST(run_says_how_to_install_a_missing_library, "mock") {
     CHECK_EQ(ended.status, 125);
     CHECK_HAS(ended.err, "make install");
     Process({"./oclshim", "run", "true"}, {{"LD_LIBRARY_PATH", project_path("build/stage/lib")}}).succeed();
-    Process({"./oclshim", "run", "true"}, {{"OCLSHIM_LIBRARY", project_path("build/stage/lib/liboclshim.so")}}).succeed();
+    Process({"./oclshim", "run", "true"},
+            {{"OCLSHIM_LIBRARY", project_path("build/stage/lib/liboclshim.so")}})
+        .succeed();
     write_file("k.cl", K);
-    CHECK_EQ(from_json(Process({"./oclshim", "build", "--json", "k.cl", "--", "-DV"}).succeed(), "j['workers']"), "1");
+    CHECK_EQ(
+        from_json(Process({"./oclshim", "build", "--json", "k.cl", "--", "-DV"}).succeed(), "j['workers']"),
+        "1");
 }
 
 // Records on the test driver, so that the real one has never seen these programs.
@@ -74,14 +83,17 @@ TEST(warm_leaves_the_application_nothing_to_compile, REAL_DRIVERS " pocl-two") {
     const Strings files = {"plain.cl", "nested.cl"};
     fs::current_path("app");
     CHECK_HAS(oclshim(0, application({"run", "--record", "../new/récording", "--"}, flags, files),
-                      {{"OCL_ICD_VENDORS", fs::absolute("../mock")}, {"OCLSHIM_CACHE", "off"}}).err, "2 recorded");
+                      {{"OCL_ICD_VENDORS", fs::absolute("../mock")}, {"OCLSHIM_CACHE", "off"}})
+                  .err,
+              "2 recorded");
     fs::current_path("..");
 
     // As on a machine that has only the recording.
     for (const std::string path : {"app", "up.h", "absolute"})
         fs::rename(path, path + ".away");
     CHECK_HAS(oclshim(0, {"warm", "-j2", "new/récording"}, {{"OCLSHIM_CACHE_DIR", "shipped"}}).err, " built");
-    CHECK_EQ(count_of(oclshim(0, {"warm", "new/récording"}, {{"OCLSHIM_CACHE_DIR", "shipped"}}).err, "built"), 0);
+    CHECK_EQ(count_of(oclshim(0, {"warm", "new/récording"}, {{"OCLSHIM_CACHE_DIR", "shipped"}}).err, "built"),
+             0);
     for (const std::string path : {"app", "up.h", "absolute"})
         fs::rename(path + ".away", path);
 
@@ -95,8 +107,10 @@ TEST(warm_leaves_the_application_nothing_to_compile, REAL_DRIVERS " pocl-two") {
 TEST(run_warns_of_what_it_could_not_record, "mock") {
     write_file("v.h", "#define V 1\n");
     write_file("k.cl", "#define H \"v.h\"\n#include H\n" + K);
-    CHECK_HAS(oclshim(0, application({"run", "--record", "r", "--"}, "", {"k.cl"})).err, "1 program could not be recorded");
-    CHECK_HAS(oclshim(0, application({"run", "--record", "r", "--"}, "", {})).err, "built nothing from source");
+    CHECK_HAS(oclshim(0, application({"run", "--record", "r", "--"}, "", {"k.cl"})).err,
+              "1 program could not be recorded");
+    CHECK_HAS(oclshim(0, application({"run", "--record", "r", "--"}, "", {})).err,
+              "built nothing from source");
 }
 
 TEST(warm_names_what_is_wrong_and_builds_the_rest, "mock") {
@@ -112,6 +126,8 @@ TEST(warm_names_what_is_wrong_and_builds_the_rest, "mock") {
     write_file("r/cut.oclrec", read_file(list_files("r").at(0)).substr(0, 50));
     refuses(1, {"warm", "-q", "r"}, "r/cut.oclrec: the recording is damaged");
     const Ended both = oclshim(1, {"warm", "--json", "r"}, {{"MOCK_DEVICES", "Toy|Other|Toy"}});
-    CHECK_EQ(from_json(both.out, "[(d['device'], d['programs'][0]['outcome']) for d in j['devices']], len(j['unreadable'])"),
-             "[('Toy', 'cached'), ('Other', 'built')] 1");
+    CHECK_EQ(
+        from_json(both.out,
+                  "[(d['device'], d['programs'][0]['outcome']) for d in j['devices']], len(j['unreadable'])"),
+        "[('Toy', 'cached'), ('Other', 'built')] 1");
 }

@@ -76,7 +76,8 @@ STEP(compile_and_link) {
     for (const cl_program part : parts)
         OK(clCompileProgram(part, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
     cl_int code;
-    const cl_program linked = clLinkProgram(devices.context, 0, nullptr, "", 2, parts, nullptr, nullptr, &code);
+    const cl_program linked =
+        clLinkProgram(devices.context, 0, nullptr, "", 2, parts, nullptr, nullptr, &code);
     OK(code);
     std::cout << value_of(linked);
 }
@@ -92,7 +93,8 @@ STEP(build_for_second_device) {
     OK(clBuildProgram(program, 1, &devices.ids.at(1), "-DV=4", nullptr, nullptr));
     for (const cl_device_id device : devices.ids) {
         cl_build_status status;
-        std::cout << clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status, nullptr)
+        std::cout << clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status,
+                                           nullptr)
                   << " " << status << " ";
     }
     std::cout << value_of(program, devices.ids[1]);
@@ -117,7 +119,10 @@ STEP(build_spirv) {
 
 TEST(spirv_is_cached_and_keeps_its_il, "pocl7 intel") {
     write_file("k.cl", shim::K);
-    Process({"clang-15", "-c", "-target", "spir64", "-emit-llvm", "-Xclang", "-no-opaque-pointers", "-DV=8", "k.cl"}, {{"LD_LIBRARY_PATH", ""}}).succeed();
+    Process({"clang-15", "-c", "-target", "spir64", "-emit-llvm", "-Xclang", "-no-opaque-pointers", "-DV=8",
+             "k.cl"},
+            {{"LD_LIBRARY_PATH", ""}})
+        .succeed();
     Process({"llvm-spirv-15", "k.bc", "-o", "k.spv"}, {{"LD_LIBRARY_PATH", ""}}).succeed();
     for (int run = 0; run < 2; run++)
         CHECK_EQ(with(step("build_spirv"), {{"OCLSHIM_LOG", "log"}}).out, "8");
@@ -131,7 +136,8 @@ STEP(build_in_threads) {
         threads.emplace_back([&] {
             for (int value = 0; value < 50; value++) {
                 const cl_program program = devices.create(shim::K);
-                OK(clBuildProgram(program, 0, nullptr, ("-DV=" + std::to_string(value)).c_str(), nullptr, nullptr));
+                OK(clBuildProgram(program, 0, nullptr, ("-DV=" + std::to_string(value)).c_str(), nullptr,
+                                  nullptr));
                 CHECK_EQ(value_of(program), value);
                 OK(clReleaseProgram(program));
             }
@@ -150,7 +156,8 @@ TEST(threads_compile_each_program_once_and_leak_nothing, "mock") {
 
 TEST(a_layer_above_sees_only_the_applications_calls, "pocl") {
     for (int run = 0; run < 2; run++) {
-        const Run seen = under(ours() + ":" + counting(), step("build", {shim::K, "-DV=2"}), {{"OCLSHIM_LOG", "log"}});
+        const Run seen =
+            under(ours() + ":" + counting(), step("build", {shim::K, "-DV=2"}), {{"OCLSHIM_LOG", "log"}});
         expect(seen, "2", 1);
         CHECK_EQ(seen.from_binary, 0);
     }
@@ -159,7 +166,8 @@ TEST(a_layer_above_sees_only_the_applications_calls, "pocl") {
 
 TEST(two_copies_of_the_layer_store_a_program_once, "mock") {
     std::filesystem::copy_file(ours(), "copy.so");
-    const std::string layers = counting() + ":" + ours() + ":" + std::filesystem::absolute("copy.so").string();
+    const std::string layers =
+        counting() + ":" + ours() + ":" + std::filesystem::absolute("copy.so").string();
     expect(under(layers, step("build", {shim::K, "-DV=2"}), {{"OCLSHIM_LOG", "log"}}), "2", 1);
     expect(under(layers, step("build", {shim::K, "-DV=2"}), {{"OCLSHIM_LOG", "log"}}), "2", 0);
     CHECK_EQ(count_of(read_file("log"), "\n"), 2);
@@ -187,7 +195,8 @@ TEST(the_library_under_the_layer_stores_a_program_once, "pocl mock") {
 // Starts the layer as a loader with a table of that many entries would, and prints the slots that it takes.
 STEP(init_layer) {
     const std::vector<void *> below(std::stoi(args[0]), reinterpret_cast<void *>(&abort));
-    const auto init = reinterpret_cast<pfn_clInitLayer>(dlsym(dlopen(ours().c_str(), RTLD_NOW), "clInitLayer"));
+    const auto init =
+        reinterpret_cast<pfn_clInitLayer>(dlsym(dlopen(ours().c_str(), RTLD_NOW), "clInitLayer"));
     cl_uint count = 0;
     const cl_icd_dispatch *table = nullptr;
     if (init(below.size(), reinterpret_cast<const cl_icd_dispatch *>(below.data()), &count, &table))
@@ -199,11 +208,24 @@ STEP(init_layer) {
 }
 
 TEST(its_table_holds_only_what_it_needs_whatever_the_loaders_length, "none") {
-    const std::set<size_t> needed = {
-        SLOT(clCreateProgramWithSource), SLOT(clCreateProgramWithIL), SLOT(clRetainProgram), SLOT(clReleaseProgram),
-        SLOT(clBuildProgram), SLOT(clCompileProgram), SLOT(clLinkProgram), SLOT(clGetProgramInfo), SLOT(clGetProgramBuildInfo),
-        SLOT(clSetProgramSpecializationConstant), SLOT(clCreateKernel), SLOT(clCreateKernelsInProgram), SLOT(clCloneKernel),
-        SLOT(clRetainKernel), SLOT(clReleaseKernel), SLOT(clGetKernelInfo), SLOT(clGetKernelArgInfo), SLOT(clGetExtensionFunctionAddress)};
+    const std::set<size_t> needed = {SLOT(clCreateProgramWithSource),
+                                     SLOT(clCreateProgramWithIL),
+                                     SLOT(clRetainProgram),
+                                     SLOT(clReleaseProgram),
+                                     SLOT(clBuildProgram),
+                                     SLOT(clCompileProgram),
+                                     SLOT(clLinkProgram),
+                                     SLOT(clGetProgramInfo),
+                                     SLOT(clGetProgramBuildInfo),
+                                     SLOT(clSetProgramSpecializationConstant),
+                                     SLOT(clCreateKernel),
+                                     SLOT(clCreateKernelsInProgram),
+                                     SLOT(clCloneKernel),
+                                     SLOT(clRetainKernel),
+                                     SLOT(clReleaseKernel),
+                                     SLOT(clGetKernelInfo),
+                                     SLOT(clGetKernelArgInfo),
+                                     SLOT(clGetExtensionFunctionAddress)};
     const size_t whole = sizeof(cl_icd_dispatch) / sizeof(void *);
     for (const size_t length : {SLOT(clCompileProgram), SLOT(clCloneKernel), whole, whole + 50}) {
         std::string expected;

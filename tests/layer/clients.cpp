@@ -5,7 +5,8 @@ using namespace layered;
 
 // Gives the output.
 static std::string check_client(const Strings &command, const Variables &variables = {}) {
-    const Run alone = without(command, variables), cold = with(command, variables), warm = with(command, variables);
+    const Run alone = without(command, variables), cold = with(command, variables),
+              warm = with(command, variables);
     CHECK(alone.from_source > 0);
     CHECK_EQ(cold.out, alone.out);
     CHECK_EQ(warm.out, alone.out);
@@ -17,12 +18,17 @@ static std::string check_client(const Strings &command, const Variables &variabl
 
 TEST(client_opencv, "pocl nvidia") {
     check_client({project_path("build/tests/layer/opencv_pipeline"), driver() == "nvidia" ? "12" : "3"},
-                 {{"OPENCV_OPENCL_DEVICE", driver() == "nvidia" ? ":GPU:" : ":CPU:"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}});
+                 {{"OPENCV_OPENCL_DEVICE", driver() == "nvidia" ? ":GPU:" : ":CPU:"},
+                  {"OPENCV_OPENCL_CACHE_ENABLE", "0"}});
 }
 
-TEST(client_clblast, "pocl nvidia") { CHECK_HAS(check_client({"clblast_test_xscal", "-q"}), " 0 test(s) failed"); }
+TEST(client_clblast, "pocl nvidia") {
+    CHECK_HAS(check_client({"clblast_test_xscal", "-q"}), " 0 test(s) failed");
+}
 
-TEST(client_boost_compute, "pocl") { CHECK_HAS(check_client({project_path("build/tests/layer/boost_sort")}), "sorted"); }
+TEST(client_boost_compute, "pocl") {
+    CHECK_HAS(check_client({project_path("build/tests/layer/boost_sort")}), "sorted");
+}
 
 TEST(client_pyopencl, "pocl") {
     // Debian's packages are for Debian's Python.

@@ -30,8 +30,8 @@ std::string without_file_names(const std::string &log) {
 
 struct Program {
     cl_program handle;
-    // The application's own references, and whether a rebuild may have freed what kernels use.
     int references = 1;
+    // Oclgrind allows a rebuild under live kernels, which can then only be released.
     int builds = 0;
 };
 
@@ -92,7 +92,8 @@ private:
         std::string value(size, '\0');
         const cl_int cramped = size > 1 ? ask(size - 1, value.data(), nullptr) : CL_INVALID_VALUE;
         const cl_int code = size ? ask(size, value.data(), nullptr) : 0;
-        return value + (cramped != CL_INVALID_VALUE || code ? " (" + std::to_string(cramped + code) + ")" : "");
+        return value +
+               (cramped != CL_INVALID_VALUE || code ? " (" + std::to_string(cramped + code) + ")" : "");
     }
 
     void create() {
@@ -135,11 +136,13 @@ private:
         const auto callback = [](cl_program given, void *data) {
             auto &called = *static_cast<Called *>(data);
             called.times++, called.program = given;
-            clGetProgramBuildInfo(given, called.device, CL_PROGRAM_BUILD_STATUS, sizeof called.status, &called.status, nullptr);
+            clGetProgramBuildInfo(given, called.device, CL_PROGRAM_BUILD_STATUS, sizeof called.status,
+                                  &called.status, nullptr);
         };
         const bool calls_back = !pick(3);
-        const cl_int code = clBuildProgram(program.handle, count, count ? devices_.ids.data() : nullptr, OPTIONS[options],
-                                           calls_back ? +callback : nullptr, calls_back ? &called : nullptr);
+        const cl_int code =
+            clBuildProgram(program.handle, count, count ? devices_.ids.data() : nullptr, OPTIONS[options],
+                           calls_back ? +callback : nullptr, calls_back ? &called : nullptr);
         program.builds += code != CL_INVALID_OPERATION;
         CHECK(!called.times || called.program == program.handle);
         note("build", index, code,
@@ -148,7 +151,8 @@ private:
     }
 
     void compile(size_t index) {
-        const cl_int code = clCompileProgram(programs_[index].handle, 0, nullptr, "-DV=3", 0, nullptr, nullptr, nullptr, nullptr);
+        const cl_int code = clCompileProgram(programs_[index].handle, 0, nullptr, "-DV=3", 0, nullptr,
+                                             nullptr, nullptr, nullptr);
         programs_[index].builds += code != CL_INVALID_OPERATION;
         note("compile", index, code);
     }
@@ -159,21 +163,24 @@ private:
         return value;
     }
 
-    // Some drivers crash when a program that has no executable is asked for kernels or binaries.
-    bool may_ask_for_code(size_t index) {
-        const bool is_executable = build_number(index, CL_PROGRAM_BUILD_STATUS) == CL_BUILD_SUCCESS &&
-                                   build_number(index, CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-        return is_executable || driver() == "mock";
+    bool has_executable(size_t index) {
+        return build_number(index, CL_PROGRAM_BUILD_STATUS) == CL_BUILD_SUCCESS &&
+               build_number(index, CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
     }
+
+    // Real drivers may crash when a program that has no executable is asked for kernels or binaries.
+    bool may_ask_for_code(size_t index) { return has_executable(index) || driver() == "mock"; }
 
     void describe_program(size_t index) {
         const cl_program handle = programs_[index].handle;
         const auto info = [&](cl_program_info name) {
             return query([&](auto... out) { return clGetProgramInfo(handle, name, out...); });
         };
-        for (const auto name : {CL_PROGRAM_REFERENCE_COUNT, CL_PROGRAM_NUM_DEVICES, CL_PROGRAM_SOURCE, 0x7777})
+        for (const auto name :
+             {CL_PROGRAM_REFERENCE_COUNT, CL_PROGRAM_NUM_DEVICES, CL_PROGRAM_SOURCE, 0x7777})
             note("program info", index, name, info(name));
-        CHECK_EQ(info(CL_PROGRAM_CONTEXT).substr(0, 8), std::string(reinterpret_cast<char *>(&devices_.context), 8));
+        CHECK_EQ(info(CL_PROGRAM_CONTEXT).substr(0, 8),
+                 std::string(reinterpret_cast<char *>(&devices_.context), 8));
         if (may_ask_for_code(index)) {
             note("kernel count", index, 0, info(CL_PROGRAM_NUM_KERNELS));
             // rusticl lists kernels in another order at each build.
@@ -185,9 +192,16 @@ private:
                 reload(index);
         }
         const cl_device_id device = devices_.ids[pick(devices_.ids.size())];
-        for (const auto name : {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BINARY_TYPE}) {
-            const auto answer = query([&](auto... out) { return clGetProgramBuildInfo(handle, device, name, out...); });
-            note("build info", index, name, name == CL_PROGRAM_BUILD_LOG ? without_file_names(answer) : answer);
+        for (const auto name : {CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG,
+                                CL_PROGRAM_BINARY_TYPE}) {
+            // Oclgrind never sets the type of a program that has not been built well.
+            if (name == CL_PROGRAM_BINARY_TYPE && driver() == "oclgrind" &&
+                build_number(index, CL_PROGRAM_BUILD_STATUS))
+                continue;
+            const auto answer =
+                query([&](auto... out) { return clGetProgramBuildInfo(handle, device, name, out...); });
+            note("build info", index, name,
+                 name == CL_PROGRAM_BUILD_LOG ? without_file_names(answer) : answer);
         }
     }
 
@@ -195,17 +209,20 @@ private:
     void reload(size_t index) {
         size_t sizes[8] = {};
         const size_t count = devices_.ids.size();
-        cl_int code = clGetProgramInfo(programs_[index].handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, nullptr);
+        cl_int code = clGetProgramInfo(programs_[index].handle, CL_PROGRAM_BINARY_SIZES,
+                                       count * sizeof *sizes, sizes, nullptr);
         note("binary size", index, code, sizes[0] ? "some" : "none");
-        if (code || !sizes[0] || build_number(index, CL_PROGRAM_BINARY_TYPE) != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+        if (code || !sizes[0] || !has_executable(index))
             return;
         std::vector<std::vector<unsigned char>> binaries;
         std::vector<unsigned char *> starts;
         for (size_t device = 0; device < count; device++)
             starts.push_back(binaries.emplace_back(sizes[device] + 1).data());
-        OK(clGetProgramInfo(programs_[index].handle, CL_PROGRAM_BINARIES, count * sizeof(char *), starts.data(), nullptr));
+        OK(clGetProgramInfo(programs_[index].handle, CL_PROGRAM_BINARIES, count * sizeof(char *),
+                            starts.data(), nullptr));
         const unsigned char *first = starts[0];
-        const cl_program loaded = clCreateProgramWithBinary(devices_.context, 1, devices_.ids.data(), sizes, &first, nullptr, &code);
+        const cl_program loaded = clCreateProgramWithBinary(devices_.context, 1, devices_.ids.data(), sizes,
+                                                            &first, nullptr, &code);
         OK(code);
         OK(clBuildProgram(loaded, 1, devices_.ids.data(), nullptr, nullptr, nullptr));
         note("reloaded", index, value_of(loaded));
@@ -251,7 +268,8 @@ private:
         } else if (roll < 50) {
             kernels_[index].references++;
             note("retain kernel", index, clRetainKernel(kernel.handle));
-        } else if (roll < 56 && driver() != "nvidia") {
+        } else if (roll < 56 && driver() != "oclgrind") {
+            // Oclgrind's clCloneKernel calls the loader's, and never returns.
             cl_int code;
             if (const cl_kernel clone = clCloneKernel(kernel.handle, &code))
                 kernels_.push_back({clone, kernel.program, kernel.build});
@@ -266,7 +284,8 @@ private:
         const auto info = [&](cl_kernel_info name) {
             return query([&](auto... out) { return clGetKernelInfo(kernel.handle, name, out...); });
         };
-        for (const auto name : {CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS, CL_KERNEL_REFERENCE_COUNT, CL_KERNEL_ATTRIBUTES})
+        for (const auto name :
+             {CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS, CL_KERNEL_REFERENCE_COUNT, CL_KERNEL_ATTRIBUTES})
             // Oclgrind starts the attributes with bytes that it never wrote.
             if (name != CL_KERNEL_ATTRIBUTES || driver() != "oclgrind")
                 note("kernel info", index, name, info(name));
@@ -278,14 +297,20 @@ private:
             describe_program(kernel.program);
         const cl_uint argument = pick(4);
         for (cl_uint name = CL_KERNEL_ARG_ADDRESS_QUALIFIER; name <= CL_KERNEL_ARG_NAME; name++)
-            note("argument info", index, name,
-                 query([&](auto... out) { return clGetKernelArgInfo(kernel.handle, argument, name, out...); }));
+            note("argument info", index, name, query([&](auto... out) {
+                     return clGetKernelArgInfo(kernel.handle, argument, name, out...);
+                 }));
         if (driver() != "mock")
-        note("group size", index, 0, query([&](auto... out) {
-                 return clGetKernelWorkGroupInfo(kernel.handle, devices_.ids[0], CL_KERNEL_COMPILE_WORK_GROUP_SIZE, out...);
-             }));
-        if (info(CL_KERNEL_FUNCTION_NAME)[0] == 'k' && !pick(3))
+            note("group size", index, 0, query([&](auto... out) {
+                     return clGetKernelWorkGroupInfo(kernel.handle, devices_.ids[0],
+                                                     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, out...);
+                 }));
+        if (info(CL_KERNEL_FUNCTION_NAME)[0] == 'k' && has_executable(kernel.program) && !pick(3)) {
+            const std::string references = info(CL_KERNEL_REFERENCE_COUNT);
             note("value", index, shim::run(kernel.handle));
+            // A driver's own thread may hold the kernel a little longer than its run.
+            wait_until([&] { return info(CL_KERNEL_REFERENCE_COUNT) == references; });
+        }
     }
 
     void release_kernel(size_t index) {
@@ -300,7 +325,8 @@ private:
 };
 
 void check_same(const std::string &actual, const std::string &expected, const std::string &when) {
-    const size_t at = std::mismatch(actual.begin(), actual.end(), expected.begin(), expected.end()).first - actual.begin();
+    const size_t at =
+        std::mismatch(actual.begin(), actual.end(), expected.begin(), expected.end()).first - actual.begin();
     if (actual == expected)
         return;
     const size_t from = at < 600 ? 0 : at - 600;
@@ -313,7 +339,8 @@ void compare(int seeds, int steps, const Variables &variables = {}) {
     // OCLSHIM_TEST_SEEDS=N makes the test N times as long.
     seeds *= getenv("OCLSHIM_TEST_SEEDS") ? atoi(getenv("OCLSHIM_TEST_SEEDS")) : 1;
     const Strings command = step("random_calls", {std::to_string(seeds), std::to_string(steps)});
-    const Run alone = without(command, variables), cold = with(command, variables), warm = with(command, variables);
+    const Run alone = without(command, variables), cold = with(command, variables),
+              warm = with(command, variables);
     check_same(cold.out, alone.out, "cold");
     check_same(warm.out, alone.out, "warm");
     CHECK_HAS(alone.out, "value #");
@@ -331,4 +358,6 @@ STEP(random_calls) {
 
 TEST(random_calls_get_the_same_answers, REAL_DRIVERS " pocl-two") { compare(1, 130); }
 TEST(many_random_calls_get_the_same_answers, "mock") { compare(40, 200); }
-TEST(many_random_calls_on_two_devices_get_the_same_answers, "mock") { compare(40, 200, {{"MOCK_DEVICES", "Toy|Other"}}); }
+TEST(many_random_calls_on_two_devices_get_the_same_answers, "mock") {
+    compare(40, 200, {{"MOCK_DEVICES", "Toy|Other"}});
+}

@@ -75,8 +75,15 @@ pub enum Verb {
     )]
     Cache(Cache),
     /// Check and describe a written program, a cache entry or a file of a recording
-    #[command(after_help = "Example:\n  oclshim inspect blur.blob")]
-    Inspect { file: PathBuf },
+    #[command(
+        after_help = "Examples:\n  oclshim inspect blur.blob\n  oclshim inspect --source blur.blob > blur.cl"
+    )]
+    Inspect {
+        file: PathBuf,
+        /// Print the source that it holds, and nothing else
+        #[arg(long, conflicts_with = "json")]
+        source: bool,
+    },
     /// Show the canonical form of build flags, and their prefix
     #[command(after_help = "Example:\n  oclshim flags -- -DB=2 -DA -Iinclude")]
     Flags {

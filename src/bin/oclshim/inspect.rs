@@ -2,10 +2,11 @@
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use cl_sys::{CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, CL_PROGRAM_BINARY_TYPE_LIBRARY};
 use oclshim::constants::OCLSHIM_MAX_BLOB_SIZE;
-use oclshim::error::Result;
+use oclshim::error::{Error, Result};
 use oclshim::files;
 use oclshim::format::blob::{self, Blob, DeviceBinary};
 use oclshim::format::entry::{self, Entry, Facts};
@@ -17,13 +18,21 @@ use serde_json::{Value, json};
 use crate::output::{self, text};
 use crate::verdict;
 
-pub fn inspect(file: &Path, json: bool) -> Result<ExitCode> {
-    let described = describe(files::read(file, OCLSHIM_MAX_BLOB_SIZE)?);
-    match &described {
-        Ok(report) => output::report(report, json)?,
-        Err(error) => output::say(error.clone().about(file.display())),
+pub fn inspect(file: &Path, only_source: bool, json: bool) -> Result<ExitCode> {
+    let bytes = files::read(file, OCLSHIM_MAX_BLOB_SIZE)?;
+    let printed = match only_source {
+        true => source_in(&bytes).map(|source| output::print(source.bytes())),
+        false => describe(bytes).map(|report| output::report(&report, json)),
+    };
+    let printed = printed.map_err(|fault| output::say(fault.about(file.display()))).ok();
+    Ok(verdict(printed.transpose()?.is_some()))
+}
+
+fn source_in(bytes: &[u8]) -> Result<Arc<Source>> {
+    if bytes.starts_with(recording::FORMAT.magic) {
+        return Ok(Recorded::decode(bytes)?.source);
     }
-    Ok(verdict(described.is_ok()))
+    Blob::decode(bytes)?.source.ok_or_else(|| Error::argument("the program was written without its source"))
 }
 
 fn describe(bytes: Vec<u8>) -> Result<Value> {

@@ -55,7 +55,7 @@ fn perform(verb: Verb, json: bool) -> Result<ExitCode> {
         Verb::Run(arguments) => run::run(&arguments, json),
         Verb::Warm(arguments) => warm::warm(&arguments, json),
         Verb::Cache(verb) => cache::perform(&verb, json),
-        Verb::Inspect { file } => inspect::inspect(&file, json),
+        Verb::Inspect { file, source } => inspect::inspect(&file, source, json),
         Verb::Flags { device, flags } => flags::show(&device, &flags, json),
         Verb::Explain { code } => explain::explain(&code, json),
         Verb::Completions { shell } => manual::completions(shell),
