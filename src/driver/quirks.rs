@@ -145,6 +145,11 @@ impl Family {
         self == Family::Intel
     }
 
+    /// Whether it crashes if asked for the kernels of an object, a library or a binary that is not built.
+    pub fn crashes_without_executable(self) -> bool {
+        self == Family::Intel
+    }
+
     /// Whether building for some devices discards what was built for the others.
     pub fn builds_discard_other_devices(self) -> bool {
         self == Family::Pocl

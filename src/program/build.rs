@@ -86,8 +86,12 @@ impl ContextCore {
         };
         let mut error =
             failure(verb, code, source, flags, &targets.iter().filter_map(log_of).collect::<Vec<_>>());
-        if code == CL_INVALID_OPERATION && verb != "linking" {
-            error.message += " Release the program's kernels before building it again.";
+        if code == CL_INVALID_OPERATION {
+            error.message += match (verb, source.map_or(Kind::Binary, Source::kind)) {
+                ("linking", _) => " Only compiled objects and libraries can be linked.",
+                ("compiling", Kind::Binary) => " A binary or a linked program cannot be compiled.",
+                _ => " Release the program's kernels before building it again.",
+            };
         }
         Err(error)
     }
@@ -216,7 +220,12 @@ impl Program {
             }
             let not_compiled =
                 |_| Error::new(CL_INVALID_OPERATION, format!("program {index} has not been compiled"));
-            natives.push(input.executable().map_err(not_compiled)?);
+            input.built_targets().map_err(not_compiled)?;
+            // rusticl and Oclgrind crash on it.
+            if let Some(first) = inputs[..index].iter().position(|earlier| Arc::ptr_eq(earlier, input)) {
+                return Err(Error::argument(format!("programs {first} and {index} are the same one")));
+            }
+            natives.push(input.state().native.clone());
         }
         let natives: Vec<&NativeProgram> = natives.iter().map(Arc::as_ref).collect();
         let (code, native) = core.native.link(&devices_of(&targets), or_null(flags.tidy()), &natives)?;

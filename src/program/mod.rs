@@ -2,6 +2,7 @@
 
 mod build;
 mod create;
+mod kernels;
 mod one_call;
 pub mod shared;
 mod stored;
@@ -18,8 +19,8 @@ pub use one_call::{Options, Order};
 use crate::cache::Provenance;
 use crate::context::{self, ContextCore};
 use crate::diagnostics;
-use crate::driver::{Device, Info, NativeKernel, NativeProgram, until_nul};
-use crate::error::{Error, Result, quoted};
+use crate::driver::{Device, Info, NativeProgram};
+use crate::error::{Error, Result};
 use crate::flags::Flags;
 use crate::identity::{Target, devices_of};
 use crate::registry::Registry;
@@ -186,7 +187,8 @@ impl Program {
         let state = self.state();
         match (&state.stored_logs, self.index_of(device)) {
             (Some(logs), Some(index)) => Ok(logs[index].clone()),
-            _ if self.left_out(&state, device) => Ok(Vec::new()),
+            // PoCL 3.1 fails the query for a program that was never built.
+            _ if self.build_state(Some(device))? == CL_BUILD_NONE => Ok(Vec::new()),
             _ => state.native.build_text(device, CL_PROGRAM_BUILD_LOG),
         }
     }
@@ -261,11 +263,6 @@ impl Program {
         if built.is_empty() { Err(not_built()) } else { Ok(built) }
     }
 
-    fn executable(&self) -> Result<Arc<NativeProgram>> {
-        self.built_targets()?;
-        Ok(self.state().native.clone())
-    }
-
     fn binaries(&self) -> Result<Vec<(Target, Vec<u8>)>> {
         let built = self.built_targets()?;
         // PoCL does not give back even the binary that it was given, until that is built.
@@ -280,31 +277,6 @@ impl Program {
         let _no_build = self.replaced.lock();
         let found = self.binaries()?.into_iter().find(|(target, _)| target.device == device);
         Ok(found.map(|(_, binary)| binary).unwrap_or_default())
-    }
-
-    /// Separated by semicolons.
-    pub fn kernel_names(&self) -> Result<Vec<u8>> {
-        let native = self.executable()?;
-        // OpenCL 1.1 lacks the query, and Intel's runtime fails it for a program with no kernels.
-        if let Ok(names) = native.info(CL_PROGRAM_KERNEL_NAMES) {
-            return Ok(until_nul(&names).strip_suffix(b";").unwrap_or(until_nul(&names)).to_vec());
-        }
-        let name = |kernel: &NativeKernel| kernel.text(CL_KERNEL_FUNCTION_NAME);
-        Ok(native.kernels()?.iter().map(name).collect::<Result<Vec<_>>>()?.join(";").into())
-    }
-
-    pub fn kernel(&self, name: &[u8]) -> Result<NativeKernel> {
-        self.executable()?.kernel(name).map_err(|error| match self.kernel_names() {
-            Ok(names) if error.status == CL_INVALID_KERNEL_NAME => {
-                let has = if names.is_empty() { "none".into() } else { quoted(&names) };
-                Error::new(error.status, format!("the program has no kernel {}; it has {has}", quoted(name)))
-            }
-            _ => error,
-        })
-    }
-
-    pub fn kernels(&self) -> Result<Vec<NativeKernel>> {
-        self.executable()?.kernels()
     }
 
     /// The program that `raw` stands for, if it is in `context`, or in any.

@@ -280,6 +280,37 @@ TEST(link_a_hundred_times, "oclgrind mock") {
     CHECK_EQ(mock::live("program"), 0);
 }
 
+// Each of these crashes some driver.
+TEST(link_and_kernels_in_the_wrong_state_give_a_status, QUICK_DRIVERS " mock") {
+    const auto owner = context();
+    const auto object = created(owner, K);
+    CHECK_EQ(text(oclshim_program_build_log, object, ANY_DEVICE), "");
+    compiled(object, "-DV=1");
+    cl_kernel kernel;
+    size_t needed;
+    const int unlinked = CL_INVALID_PROGRAM_EXECUTABLE;
+    if (driver() != "oclgrind") // It runs objects.
+        FAILS(oclshim_program_create_kernel(object, "k", &kernel), unlinked,
+              "a compiled object; link it first");
+    if (driver() == "intel") {
+        FAILS(oclshim_program_create_kernels(object, nullptr, 0, &needed), unlinked, "link it first");
+        FAILS(oclshim_program_kernel_names(object, nullptr, 0, &needed), unlinked, "link it first");
+    }
+    const oclshim_program twice[] = {object, object};
+    oclshim_program program;
+    FAILS(oclshim_program_link(owner, nullptr, 0, "", twice, 2, &program), OCLSHIM_ERROR_INVALID_ARGUMENT,
+          "programs 0 and 1 are the same");
+
+    // Some drivers need no build after a binary.
+    const std::string raw = bytes(oclshim_program_binary, linked(owner, {object}), ANY_DEVICE);
+    const auto unbuilt = created(owner, raw, nullptr, OCLSHIM_SOURCE_BINARY);
+    if (const oclshim_status status = oclshim_program_kernel_names(unbuilt, nullptr, 0, &needed))
+        FAILS(status, unlinked, "built");
+    OK(clBuildProgram(value<cl_program>(oclshim_program_native, unbuilt), 0, nullptr, nullptr, nullptr,
+                      nullptr));
+    CHECK_EQ(run(unbuilt), 1);
+}
+
 TEST(link_refuses_wrong_inputs, "mock") {
     const auto owner = context();
     const oclshim_program inputs[] = {compiled(created(owner, CALLER)), created(owner, CALLEE)};
