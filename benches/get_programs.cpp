@@ -38,11 +38,9 @@ int main(int argc, char **argv) {
     for (std::string path; std::ifstream((path = argv[2] + ("/" + std::to_string(inputs.size()))) + ".cl");) {
         const std::string text = contents(path + ".cl"), name = "p" + std::to_string(inputs.size());
         // OpenCV's own kernels have their hashes ready, so hashing is left out of its time.
-        inputs.push_back({path,
-                          text,
-                          contents(path + ".flags"),
+        inputs.push_back({path, text, contents(path + ".flags"),
                           way == "floor" ? contents(path + ".bin") : "",
-                          {"bench", name, text, name}});
+                          cv::ocl::ProgramSource("bench", name, text, name)});
     }
 
     // Every way has the same process and the same context.
