@@ -1,0 +1,14 @@
+include ../support/suite.mk
+
+# The cases run cargo as the top Makefile did, and so find nothing to compile.
+export PROFILE ?= release
+export CARGO_TARGET_DIR := $(shell cd $(ROOT) && realpath -m "$${CARGO_TARGET_DIR:-target}")
+
+build:
+
+test:
+	./run.sh installed.sh kernel-checks.sh
+
+.PHONY: routes
+routes:
+	./run.sh from-source.sh

@@ -1,0 +1,3 @@
+#include "step.h"
+
+kernel void add(global TYPE *value) { *value += STEP; }

@@ -1,0 +1,1 @@
+kernel void clear(global int *value) { *value = 0; }

@@ -1,0 +1,77 @@
+# What the cases share. run.sh sets $root and $here.
+# shellcheck shell=bash disable=SC2154
+
+stage=$root/build/stage
+version=$(sed -n 's/^Version: //p' "$stage/lib/pkgconfig/oclshim.pc")
+
+skip() { echo "$1" >why && exit 77; }
+
+# prints TEXT COMMAND...: it succeeds, and its output holds TEXT.
+prints() {
+    local output
+    output=$("${@:2}" 2>&1) || { echo "$output" && return 1; }
+    [[ $output == *"$1"* ]]
+}
+
+# lacks TEXT COMMAND...: it succeeds, and its output does not hold TEXT.
+lacks() {
+    local output
+    output=$("${@:2}" 2>&1) || { echo "$output" && return 1; }
+    [[ $output != *"$1"* ]]
+}
+
+# refuses TEXT COMMAND...: it fails, and its output holds TEXT.
+refuses() {
+    local output
+    if output=$("${@:2}" 2>&1); then return 1; fi
+    [[ $output == *"$1"* ]]
+}
+
+copy_project() {
+    cp -r "$here/project" project
+    cp "$root"/examples-c/{common.h,kernels/scale.cl} project
+}
+
+# check_apps FOLDER COMMAND_FOLDER: each runs a kernel that the oclshim command compiled.
+# The shared library finds the command by itself.
+check_apps() {
+    prints "scale(7) = 42, by 1 worker" "$1/shared"
+    prints liboclshim.so.1 readelf -d "$1/shared"
+    prints "scale(7) = 42, by 1 worker" env "PATH=$2:$PATH" "$1/static"
+    lacks liboclshim readelf -d "$1/static"
+}
+
+check_boost_apps() {
+    for app in boost boost_static; do
+        prints "oclshim: bypass" env OCLSHIM_LOG=stderr "$1/$app"
+    done
+    lacks liboclshim readelf -d "$1/boost_static"
+}
+
+# use_with_pkg_config PREFIX
+use_with_pkg_config() {
+    local -x PKG_CONFIG_PATH=$1/lib/pkgconfig
+    [[ $(pkg-config --modversion oclshim) == "$version" ]]
+    mkdir apps
+    # As make would, the shell reads the escapes in what pkg-config prints.
+    eval 'cc project/app.c -o apps/shared "-Wl,-rpath,$1/lib"' "$(pkg-config --cflags --libs oclshim)" -lOpenCL
+    eval 'cc project/app.c -o apps/static' "$(pkg-config --cflags --libs oclshim-static)" -lOpenCL
+    check_apps apps "$1/bin"
+}
+
+# build_project CMAKE_OPTION...
+build_project() {
+    cmake -S project -B built -Werror=dev "$@"
+    cmake --build built --parallel "$(nproc)"
+}
+
+# check_subproject CMAKE_OPTION...: oclshim is built and installed along with the project.
+check_subproject() {
+    build_project "-DOCLSHIM_CARGO_PROFILE=$PROFILE" "-DOCLSHIM_CARGO_TARGET_DIR=$CARGO_TARGET_DIR" "$@"
+    check_apps built "$PWD/built/_deps/oclshim-build/stage/bin"
+    lacks Linking cmake --build built
+    cmake --install built --prefix installed
+    mv built gone
+    check_apps installed/bin /nowhere
+    mv gone built
+}
