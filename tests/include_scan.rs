@@ -1,6 +1,8 @@
 //! The include scan against clang's own list of dependencies, on generated projects.
 //! It may give up, or find too much; it may never miss a file.
 
+mod seeded;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
@@ -11,7 +13,7 @@ use oclshim::cache::includes::Tree;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use proptest::test_runner::{Config, TestRunner};
 
 /// `make stress` asks for more, in `PROPTEST_CASES`.
 const QUICK_CASES: u32 = 150;
@@ -158,8 +160,7 @@ fn guarded(index: usize, text: &str) -> String {
 fn the_scan_misses_no_file_that_clang_reads() {
     let _project = lay_out_project().unwrap();
     let cases = if env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { QUICK_CASES };
-    let config = Config { cases, failure_persistence: None, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let mut runner = TestRunner::new(seeded::config(cases));
     let (compared, files) = (AtomicU32::new(0), AtomicU32::new(0));
 
     let projects = (text(10), vec(text(4), NESTING.len()), select(DIALECTS));

@@ -61,13 +61,15 @@ TEST(control_counts_each_request_once, "mock") {
     mock::resume("gate");
     builder.succeed();
 
+    const auto start = std::chrono::steady_clock::now();
     for (int round = 0; round < 4; round++)
         ask(slow, "-DV=1");
+    const uint64_t loading = (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
     ask(K, "-DV=2");
     FAILS(try_get("#error no\n"), CL_BUILD_PROGRAM_FAILURE, "");
     ask(K, "-DV=2", OCLSHIM_PROGRAM_BYPASS_CACHE);
     CHECK_EQ(all_counts(), "31021000");
-    CHECK(counter(OCLSHIM_COUNTER_MICROSECONDS_SAVED) > 0);
+    CHECK(counter(OCLSHIM_COUNTER_MICROSECONDS_SAVED) + loading >= 300000);
     CHECK_EQ(value<uint64_t>(oclshim_cache_bypass_count, OCLSHIM_BYPASS_REQUESTED), 1);
 
     OK(oclshim_cache_reset_counters());

@@ -1,6 +1,8 @@
 // Threads and processes that want one program compile it once, and nobody holds them up for long.
 #include "cache.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 
 STEP(ask_for_values) {
@@ -192,4 +194,12 @@ TEST(reader_takes_no_lock, "mock") {
     CHECK_EQ(ask_elsewhere(K, "-DV=1", {{"OCLSHIM_CACHE_WAIT", FOR_EVER}}), "1 disk");
     mock::resume("gate");
     CHECK_EQ(builder.succeed(), "1 built");
+}
+
+TEST(writer_waits_for_the_running_total_only_so_long, "mock") {
+    CHECK_EQ(ask(K, "-DV=1"), "1 built");
+    CHECK_EQ(flock(open("cache/work/oclshim.total", O_RDWR), LOCK_EX), 0);
+    CHECK_EQ(ask_afresh(K, "-DV=1"), "1 disk");
+    CHECK_EQ(ask(K, "-DV=2"), "2 bypass store-failed");
+    CHECK(strays().empty());
 }

@@ -4,7 +4,7 @@
 # Usage: tests/stress/memcheck.sh SUITE [--driver NAME] [TEXT]
 set -euo pipefail
 options=(
-    --quiet --error-exitcode=99 --fair-sched=yes --num-callers=40 --read-inline-info=no
+    --quiet --vgdb=no --error-exitcode=99 --fair-sched=yes --num-callers=40 --read-inline-info=no
     --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
     --trace-children=yes '--trace-children-skip=/usr/*,/bin/*'
 )
