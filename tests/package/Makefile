@@ -7,8 +7,8 @@ export CARGO_TARGET_DIR := $(shell cd $(ROOT) && realpath -m "$${CARGO_TARGET_DI
 build:
 
 test:
-	./run.sh installed.sh kernel-checks.sh
+	$(SUPPORT)/run-cases.sh steps.sh installed.sh kernel-checks.sh
 
 .PHONY: routes
 routes:
-	./run.sh from-source.sh
+	$(SUPPORT)/run-cases.sh steps.sh from-source.sh

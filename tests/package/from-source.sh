@@ -13,7 +13,7 @@ publish() {
 
 test_fetch_content() {
     publish
-    copy_project
+    set_up_project
     check_subproject "-DOCLSHIM_URL=$url" -DWITH_BOOST=ON
     check_boost_apps built
 }
@@ -25,11 +25,12 @@ test_cargo_package() {
     # The crate is a whole source release.
     tar -xf "$CARGO_TARGET_DIR/package/oclshim-$version.crate"
     make -C "oclshim-$version" install "PREFIX=$PWD/prefix"
-    copy_project
+    set_up_project
     use_with_pkg_config "$PWD/prefix"
 }
 
 test_cargo_install() {
+    use_fast_driver
     publish
     cargo install --locked --debug --git "$url" --root prefix oclshim
     prefix/bin/oclshim build "$root/examples-c/kernels/scale.cl" -o scale.blob -- -D FACTOR=6

@@ -4,13 +4,13 @@
 test_pkg_config_from_a_moved_install() {
     make -C "$root" install "DESTDIR=$PWD/first" PREFIX=/opt/oclshim
     mv first/opt/oclshim "moved é"
-    copy_project
+    set_up_project
     use_with_pkg_config "$PWD/moved é"
 }
 
 test_find_package_from_a_moved_install() {
     cp -a "$stage" "moved é"
-    copy_project
+    set_up_project
     build_project "-DCMAKE_PREFIX_PATH=$PWD/moved é" -DWITH_BOOST=ON
     check_apps built "$PWD/moved é/bin"
     check_boost_apps built
@@ -32,7 +32,7 @@ test_find_package_versions() {
 }
 
 test_add_subdirectory() {
-    copy_project
+    set_up_project
     check_subproject -G Ninja "-DOCLSHIM_SOURCE=$root"
 }
 
@@ -40,7 +40,7 @@ test_the_tarball_and_the_deb() {
     make -C "$root" dist
     # No Rust from here on.
     PATH=/usr/bin:/bin
-    copy_project
+    set_up_project
     name=oclshim-$version-$(uname -m)-linux
     tar -xf "$root/build/dist/$name.tar.gz"
     use_with_pkg_config "$PWD/$name"

@@ -3,6 +3,7 @@
 
 # configure_checked CMAKE_OPTION...
 configure_checked() {
+    use_fast_driver
     [[ -d "source é" ]] || cp -r "$here/checked" "source é"
     cmake -S "source é" -B "built é" -Werror=dev "-DCMAKE_PREFIX_PATH=$stage" "$@"
 }

@@ -1,33 +1,16 @@
-# What the cases share. run.sh sets $root and $here.
+# What the cases share.
 # shellcheck shell=bash disable=SC2154
 
-stage=$root/build/stage
 version=$(sed -n 's/^Version: //p' "$stage/lib/pkgconfig/oclshim.pc")
 
-skip() { echo "$1" >why && exit 77; }
-
-# prints TEXT COMMAND...: it succeeds, and its output holds TEXT.
-prints() {
-    local output
-    output=$("${@:2}" 2>&1) || { echo "$output" && return 1; }
-    [[ $output == *"$1"* ]]
+# The real driver that starts fastest. With no cache, every run needs a worker.
+use_fast_driver() {
+    use_driver rusticl
+    export OCLSHIM_CACHE=off
 }
 
-# lacks TEXT COMMAND...: it succeeds, and its output does not hold TEXT.
-lacks() {
-    local output
-    output=$("${@:2}" 2>&1) || { echo "$output" && return 1; }
-    [[ $output != *"$1"* ]]
-}
-
-# refuses TEXT COMMAND...: it fails, and its output holds TEXT.
-refuses() {
-    local output
-    if output=$("${@:2}" 2>&1); then return 1; fi
-    [[ $output == *"$1"* ]]
-}
-
-copy_project() {
+set_up_project() {
+    use_fast_driver
     cp -r "$here/project" project
     cp "$root"/examples-c/{common.h,kernels/scale.cl} project
 }
