@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Freezes today's interface as frozen/VERSION, and appends new functions to exports.txt.
+# Run it last thing before a release. It refuses to touch a release that has its git tag.
+set -euo pipefail
+cd "$(dirname "$0")"
+version=$(sed -n 's/^version = "\(.*\)"/\1/p' ../../Cargo.toml)
+if [[ -n $(git tag --list "v$version") ]]; then
+    echo "$version is released, and stays as it is; raise the version in Cargo.toml first." >&2
+    exit 1
+fi
+
+to=frozen/$version
+assertions=$(python3 -B describe.py assertions ../../include/oclshim.h)
+functions=$(python3 -B describe.py functions ../../include/oclshim.h)
+rm -rf "$to"
+mkdir -p "$to"
+cp -r ../../include "$to"
+echo "$assertions" >"$to/assertions.c"
+added=$(grep -vxFf exports.txt <<<"$functions" || true)
+[[ -z $added ]] || echo "$added" >>exports.txt
+cp exports.txt "$to"
+echo "Froze tests/abi/$to. New exports: ${added:-none}"
