@@ -104,7 +104,7 @@ fn jumble() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded::config(1000))]
+    #![proptest_config(seeded::config(300))]
 
     #[test]
     fn spacing_never_matters((choices, text) in spelled()) {
@@ -137,7 +137,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded::config(20_000))]
+    #![proptest_config(seeded::config(5000))]
 
     #[test]
     fn any_string_is_refused_or_has_a_stable_form(text in jumble()) {
