@@ -152,7 +152,7 @@ impl Program {
             self.source.as_ref().map_or(Kind::Text, |source| source.kind()).complete(Flags::parse(flags)?)?;
         check_flags(flags.tidy(), &targets)?;
 
-        let mut replaced = self.replaced.lock();
+        let mut replaced = self.replaced.write();
         let mut state = State::clone(&self.state());
         if state.stored_logs.is_some() {
             // A binary ignores new flags and edited headers: only its source can be built again.

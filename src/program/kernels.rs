@@ -44,6 +44,7 @@ impl Program {
 
     /// Separated by semicolons.
     pub fn kernel_names(&self) -> Result<Vec<u8>> {
+        let _no_build = self.replaced.read_recursive();
         let native = self.executable()?;
         // OpenCL 1.1 lacks the query, and Intel's runtime fails it for a program with no kernels.
         if let Ok(names) = native.info(CL_PROGRAM_KERNEL_NAMES) {
@@ -54,6 +55,7 @@ impl Program {
     }
 
     pub fn kernel(&self, name: &[u8]) -> Result<NativeKernel> {
+        let _no_build = self.replaced.read_recursive();
         self.executable()?.kernel(name).or_else(|error| {
             self.check_linked(self.device_or_first(None)?)?;
             let names = (error.status == CL_INVALID_KERNEL_NAME).then(|| self.kernel_names());
@@ -64,6 +66,7 @@ impl Program {
     }
 
     pub fn kernels(&self) -> Result<Vec<NativeKernel>> {
+        let _no_build = self.replaced.read_recursive();
         self.executable()?.kernels()
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use cl_sys::*;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 pub use build::{check_flags, failure};
 pub use one_call::{Options, Order};
@@ -31,9 +31,9 @@ static PROGRAMS: Registry<Program> = Registry::new();
 
 pub struct Program {
     state: Mutex<Arc<State>>,
-    /// Held while building or exporting. Holds the `cl_program`s that a rebuild
-    /// replaced, which callers may still have.
-    replaced: Mutex<Vec<Arc<NativeProgram>>>,
+    /// Written while building or exporting, and read while using what a build frees. Holds
+    /// the `cl_program`s that a rebuild replaced, which callers may still have.
+    replaced: RwLock<Vec<Arc<NativeProgram>>>,
     pub core: Arc<ContextCore>,
     /// The devices that it may be built for.
     pub targets: Vec<Target>,
@@ -115,7 +115,7 @@ impl Program {
         state: State,
     ) -> Arc<Program> {
         let address = state.native.raw() as usize;
-        let (state, replaced, handle) = (Mutex::new(Arc::new(state)), Mutex::default(), AtomicU64::new(0));
+        let (state, replaced, handle) = (Mutex::new(Arc::new(state)), RwLock::default(), AtomicU64::new(0));
         let program = Program { state, replaced, core: core.clone(), targets, source, rebuild, handle };
         PROGRAMS.insert(address, &Arc::new(program))
     }
@@ -194,6 +194,7 @@ impl Program {
     }
 
     pub fn log(&self, device: Option<Device>) -> Result<Vec<u8>> {
+        let _no_build = self.replaced.read_recursive();
         Ok(diagnostics::relocate(&self.raw_log(self.device_or_first(device)?)?, self.source.as_deref()))
     }
 
@@ -227,11 +228,14 @@ impl Program {
             }
             CL_PROGRAM_IL if state.stored_logs.is_some() => Ok(self.source_bytes(Kind::SpirV).to_vec()),
             CL_PROGRAM_BINARY_SIZES => {
-                let _no_build = self.replaced.lock();
+                let _no_build = self.replaced.write();
                 self.built_targets()?;
                 state.native.info(name)
             }
-            CL_PROGRAM_NUM_KERNELS | CL_PROGRAM_KERNEL_NAMES => self.executable()?.info(name),
+            CL_PROGRAM_NUM_KERNELS | CL_PROGRAM_KERNEL_NAMES => {
+                let _no_build = self.replaced.read_recursive();
+                self.executable()?.info(name)
+            }
             _ => state.native.info(name),
         }
     }
@@ -240,7 +244,10 @@ impl Program {
     pub fn build_info(&self, device: Option<Device>, name: cl_uint) -> Result<Vec<u8>> {
         let device = self.device_or_first(device)?;
         match name {
-            CL_PROGRAM_BUILD_LOG => Ok([&self.raw_log(device)?[..], b"\0"].concat()),
+            CL_PROGRAM_BUILD_LOG => {
+                let _no_build = self.replaced.read_recursive();
+                Ok([&self.raw_log(device)?[..], b"\0"].concat())
+            }
             CL_PROGRAM_BUILD_STATUS => Ok(self.build_state(Some(device))?.to_ne_bytes().to_vec()),
             _ => self.state().native.build_info(device, name),
         }
@@ -274,7 +281,7 @@ impl Program {
     /// Empty for a device that was left out of the build.
     pub fn binary(&self, device: Option<Device>) -> Result<Vec<u8>> {
         let device = self.device_or_first(device)?;
-        let _no_build = self.replaced.lock();
+        let _no_build = self.replaced.write();
         let found = self.binaries()?.into_iter().find(|(target, _)| target.device == device);
         Ok(found.map(|(_, binary)| binary).unwrap_or_default())
     }

@@ -20,7 +20,7 @@ use crate::status::*;
 
 impl Program {
     pub fn write(&self) -> Result<Vec<u8>> {
-        let _no_build = self.replaced.lock();
+        let _no_build = self.replaced.write();
         let built = self.binaries()?;
         let binary_type = self.state().native.binary_type(built[0].0.device);
         let mut binaries = Vec::new();
