@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_void};
 
 use cl_sys::*;
+use parking_lot::Mutex;
 
 use super::query::{Info, check, count_then_handles, size_then_data};
 use super::table::{Api, CL_PLATFORM_NOT_FOUND_KHR, PASS_THROUGH_NAME, SetPassThrough};
@@ -37,6 +38,9 @@ impl Platform {
     }
 
     pub fn devices(&self, types: cl_device_type) -> Result<Vec<Device>> {
+        // PoCL 3.1 lists no device while another thread's first call is still finding them.
+        static LISTING: Mutex<()> = Mutex::new(());
+        let _alone = LISTING.lock();
         let list = self.api.clGetDeviceIDs()?;
         // SAFETY: a valid platform, and room for as many handles as `count_then_handles` says.
         let call = |room, ids, count| unsafe { list(self.raw(), types, room, ids, count) };
