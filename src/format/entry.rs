@@ -106,6 +106,8 @@ fn write_answer(out: &mut Writer, answer: &Answer) {
 fn read_answer(input: &mut Reader) -> Result<Answer> {
     Ok(match input.number()? {
         0 => Ok(input.bytes()?.to_vec()),
-        status => Err(status as Status),
+        status => {
+            Err(Status::try_from(status as i64).map_err(|_| input.damaged("a status is out of range"))?)
+        }
     })
 }
