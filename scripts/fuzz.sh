@@ -18,6 +18,6 @@ for target in "${targets[@]}"; do
     # The parsers are safe Rust, so they need no sanitizer, and that needs no nightly toolchain.
     CARGO_PROFILE_RELEASE_LTO=false cargo fuzz run --sanitizer none --debug-assertions --target-dir fuzz/target \
         "$target" -- -max_total_time="$seconds" -timeout=10 -rss_limit_mb=512 >"$log" 2>&1 ||
-        { tail -n 60 "$log" && exit 1; }
+        { tail -n 100 "$log" && exit 1; }
     echo "fuzz $target: $(tail -n 1 "$log")"
 done

@@ -100,11 +100,3 @@ inline Variables interposed(Variables variables = {}) {
     variables["LD_PRELOAD"] = project_path("build/tests/cache/interpose.so");
     return variables;
 }
-
-inline void in_threads(int count, const std::function<void(int)> &body) {
-    std::vector<std::thread> threads;
-    for (int index = 0; index < count; index++)
-        threads.emplace_back(body, index);
-    for (auto &thread : threads)
-        thread.join();
-}

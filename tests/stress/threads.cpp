@@ -2,7 +2,6 @@
 #include "stress.hpp"
 
 #include <atomic>
-#include <thread>
 
 namespace {
 
@@ -158,17 +157,13 @@ void drop_something(std::mt19937 &random, int slot) {
 
 void make_random_calls(int calls_each) {
     write_file("empty.h", "");
-    std::vector<std::thread> threads;
-    for (int seed = 0; seed < 16; seed++)
-        threads.emplace_back([=] {
-            std::mt19937 random(seed);
-            for (int call = 0; call < calls_each; call++) {
-                const unsigned choice = random() % 5, slot = random() % SLOTS;
-                (choice < 2 ? make_something : choice < 4 ? use_something : drop_something)(random, slot);
-            }
-        });
-    for (auto &thread : threads)
-        thread.join();
+    in_threads(16, [=](int seed) {
+        std::mt19937 random(seed);
+        for (int call = 0; call < calls_each; call++) {
+            const unsigned choice = random() % 5, slot = random() % SLOTS;
+            (choice < 2 ? make_something : choice < 4 ? use_something : drop_something)(random, slot);
+        }
+    });
     wait_until([] { return callbacks_due == 0; });
     for (int slot = 0; slot < SLOTS; slot++) {
         contexts.put(slot, {});
@@ -191,7 +186,25 @@ TEST(threads_make_random_calls_and_leak_nothing, "mock") {
     wait_until([] { return mock::live("program") == 0 && mock::live("context") == 0; });
 }
 
+TEST(threads_start_opencl_together, REAL_DRIVERS) {
+    in_threads(16, [](int) { OK(oclshim_context_release(context())); });
+}
+
 TEST(threads_make_random_calls_on_a_real_driver, "pocl") {
     require_long_form();
     make_random_calls(500);
+}
+
+TEST(threads_wait_for_a_build_before_taking_its_kernels, "mock") {
+    const auto program = value<oclshim_program>(oclshim_program_create, context(), source(K));
+    mock::set("MOCK_PRAGMA", "pause gate");
+    in_threads(3, [&](int role) {
+        if (role == 0)
+            return OK(oclshim_program_build(program, nullptr, 0, "-DV=4"));
+        mock::wait_for_pause("gate");
+        if (role == 1)
+            return CHECK_EQ(run(program), 4);
+        usleep(100000);
+        mock::resume("gate");
+    });
 }

@@ -10,6 +10,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace fs = std::filesystem;
@@ -76,6 +77,14 @@ void wait_until(const std::function<bool()> &condition) {
         CHECK(tries < 12000);
         usleep(5000);
     }
+}
+
+void in_threads(int count, const std::function<void(int)> &body) {
+    std::vector<std::thread> threads;
+    for (int index = 0; index < count; index++)
+        threads.emplace_back(body, index);
+    for (auto &thread : threads)
+        thread.join();
 }
 
 static std::vector<char *> pointers(const Strings &strings) {

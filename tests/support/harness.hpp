@@ -64,6 +64,8 @@ Strings list_files(const std::string &folder);
 size_t count_of(const std::string &text, const std::string &part);
 // Fails the case if `condition` is still false after a generous time.
 void wait_until(const std::function<bool()> &condition);
+// Runs `body` on that many threads at once, each with its index, and waits for them.
+void in_threads(int count, const std::function<void(int)> &body);
 
 struct Ended {
     // The exit status, or 128 plus the signal.
