@@ -27,6 +27,15 @@ pub fn read_open(file: &File, path: &Path, size: u64, limit: usize) -> Result<Ve
     Ok(bytes)
 }
 
+/// In one system call, for a file whose size is checked already and never changes.
+pub fn read_exactly(mut file: &File, path: &Path, size: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size).map_err(|cause| Error::io("read", path, cause.into()))?;
+    bytes.resize(size, 0);
+    file.read_exact(&mut bytes).map_err(|cause| Error::io("read", path, cause))?;
+    Ok(bytes)
+}
+
 /// Writes a user's file. It holds its old contents or its new ones, even after a power cut.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let replace = || -> io::Result<()> {

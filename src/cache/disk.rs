@@ -46,7 +46,7 @@ pub struct Listed {
 impl Folder {
     /// The user's own cache, if it exists.
     pub fn open(root: &Path) -> Result<Option<Folder>> {
-        Folder::open_trusting(root, |_| process::user_and_group().0)
+        Folder::open_trusting(root, |_| process::user())
     }
 
     /// A cache that the user has chosen to run code from, whoever installed it.
@@ -143,7 +143,7 @@ impl Folder {
         if !metadata.is_file() || metadata.len() > OCLSHIM_MAX_BLOB_SIZE as u64 {
             return Err(entry::FORMAT.damaged("it is not a file of a possible size"));
         }
-        let entry = Entry::decode(files::read_open(&file, &path, metadata.len(), OCLSHIM_MAX_BLOB_SIZE)?)?;
+        let entry = Entry::decode(files::read_exactly(&file, &path, metadata.len() as usize)?)?;
         if entry.facts.key != *key {
             return Err(entry::FORMAT.damaged("it is filed under another entry's name"));
         }

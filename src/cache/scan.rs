@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use memchr::{memchr, memchr2, memchr3, memmem};
+use once_cell::sync::Lazy;
 
 use super::Bypass;
 use super::includes::{MAX_LOOKUPS, check_count};
@@ -26,13 +27,23 @@ pub struct Scan {
     pub names_itself: bool,
 }
 
+/// Every way to name a file or the time has one of these in it. Most kernels have none,
+/// and a search for them all takes a tenth of the lexer's time.
+static NOTABLE: Lazy<[memmem::Finder; 9]> = Lazy::new(|| {
+    ["include", "import", "embed", "incbin", "dependency", "module", "__DATE__", "__TIME", "_FILE"]
+        .map(memmem::Finder::new)
+});
+
 pub fn scan(text: &[u8]) -> Result<Scan, Bypass> {
     let mut found = Scan::default();
-    Lexer { text: &splice(text), at: 0, found: &mut found }.run()?;
+    let mut read = |text: &[u8]| {
+        let text = &splice(text);
+        let is_notable = NOTABLE.iter().any(|word| word.find(text).is_some());
+        if is_notable { Lexer { text, at: 0, found: &mut found }.run() } else { Ok(()) }
+    };
+    read(text)?;
     // Compilers differ on whether trigraphs count, so read it both ways.
-    if let Some(translated) = replace_trigraphs(text) {
-        Lexer { text: &splice(&translated), at: 0, found: &mut found }.run()?;
-    }
+    replace_trigraphs(text).map_or(Ok(()), |translated| read(&translated))?;
     Ok(found)
 }
 

@@ -135,10 +135,10 @@ pub fn end_own_group() -> ! {
     }
 }
 
-/// The effective user and group.
-pub fn user_and_group() -> (u32, u32) {
-    // SAFETY: these take no arguments and cannot fail.
-    unsafe { (libc::geteuid(), libc::getegid()) }
+/// The effective user.
+pub fn user() -> u32 {
+    // SAFETY: geteuid takes no arguments and cannot fail.
+    unsafe { libc::geteuid() }
 }
 
 /// Writing a file past this size ends the process with a signal.
@@ -156,7 +156,7 @@ pub fn is_privileged() -> bool {
     return unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
     #[cfg(not(target_os = "linux"))]
     // SAFETY: these take no arguments and cannot fail.
-    return unsafe { (libc::getuid(), libc::getgid()) } != user_and_group();
+    return unsafe { (libc::getuid(), libc::getgid()) != (user(), libc::getegid()) };
 }
 
 /// One of our variables. Empty counts as unset, and a set-user-ID program sees none.

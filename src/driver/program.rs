@@ -188,6 +188,10 @@ impl Info for NativeProgram {
                 "CL_PROGRAM_BINARIES writes through pointers; use oclshim_program_binary",
             ));
         }
+        // With no kernels, this query crashes NVIDIA's driver and fails on Intel's.
+        if name == CL_PROGRAM_KERNEL_NAMES && self.number(CL_PROGRAM_NUM_KERNELS) == Ok(0) {
+            return Ok(vec![0]);
+        }
         let get = self.api.clGetProgramInfo()?;
         // SAFETY: a live program, and a buffer of the size that `size_then_data` says.
         size_then_data("clGetProgramInfo", |size, value, needed| unsafe {

@@ -46,7 +46,7 @@ impl Program {
     pub fn kernel_names(&self) -> Result<Vec<u8>> {
         let _no_build = self.replaced.read_recursive();
         let native = self.executable()?;
-        // OpenCL 1.1 lacks the query, and Intel's runtime fails it for a program with no kernels.
+        // OpenCL 1.1 lacks the query.
         if let Ok(names) = native.info(CL_PROGRAM_KERNEL_NAMES) {
             return Ok(until_nul(&names).strip_suffix(b";").unwrap_or(until_nul(&names)).to_vec());
         }

@@ -26,6 +26,8 @@ struct Runs {
 
 // `part` shows that the three agree on a right answer.
 static Runs check_same(const std::string &scenario, const std::string &part) {
+    // A build that NVIDIA's own cache answers has no log, so the first run would differ from the rest.
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
     const Runs runs = {probe("stock", scenario), probe("overlay", scenario), probe("overlay", scenario)};
     CHECK_HAS(runs.stock.out, part);
     for (const Ended &overlay : {runs.cold, runs.warm}) {

@@ -356,7 +356,10 @@ STEP(random_calls) {
     }
 }
 
-TEST(random_calls_get_the_same_answers, REAL_DRIVERS " pocl-two") { compare(1, 130); }
+// A build that NVIDIA's own cache answers has no log, so with that on it would differ from itself.
+TEST(random_calls_get_the_same_answers, REAL_DRIVERS " pocl-two") {
+    compare(1, 130, {{"CUDA_CACHE_DISABLE", "1"}});
+}
 TEST(many_random_calls_get_the_same_answers, "mock") { compare(40, 200); }
 TEST(many_random_calls_on_two_devices_get_the_same_answers, "mock") {
     compare(40, 200, {{"MOCK_DEVICES", "Toy|Other"}});
