@@ -1,11 +1,9 @@
 include ../support/suite.mk
 
-CASES := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard *.cpp))
-
 build: $(OUT)/command $(MOCK)
 
 test: build
 	$(OUT)/command
 
-$(OUT)/command: $(CASES) $(HARNESS)
+$(OUT)/command: $(OUT)/together.o $(HARNESS)
 	$(CXX) $^ -o $@ $(OCLSHIM) -lOpenCL -lpthread

@@ -1,13 +1,11 @@
 include ../support/suite.mk
 
-CASES := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard *.cpp))
-
 build: $(OUT)/layer $(OUT)/libcounting_layer.so $(OUT)/opencv_pipeline $(OUT)/boost_sort $(MOCK)
 
 test: build
 	$(OUT)/layer
 
-$(OUT)/layer: $(CASES) $(HARNESS)
+$(OUT)/layer: $(OUT)/together.o $(HARNESS)
 	$(CXX) $^ -o $@ $(OCLSHIM) -lOpenCL -lpthread -ldl
 
 $(OUT)/libcounting_layer.so: counting_layer.c
