@@ -98,22 +98,22 @@ struct _cl_kernel;
 /**
  * Vendor, as OpenCV tells them apart: none of those below.
  */
-#define OCLSHIM_VENDOR_OTHER 0
+#define OCLSHIM_OPENCV_VENDOR_OTHER 0
 
 /**
  * Vendor: AMD.
  */
-#define OCLSHIM_VENDOR_AMD 1
+#define OCLSHIM_OPENCV_VENDOR_AMD 1
 
 /**
  * Vendor: Intel.
  */
-#define OCLSHIM_VENDOR_INTEL 2
+#define OCLSHIM_OPENCV_VENDOR_INTEL 2
 
 /**
  * Vendor: NVIDIA.
  */
-#define OCLSHIM_VENDOR_NVIDIA 3
+#define OCLSHIM_OPENCV_VENDOR_NVIDIA 3
 
 /**
  * Adopting: oclshim takes a reference of its own, and you still release yours.
@@ -588,7 +588,7 @@ typedef struct {
 #define OCLSHIM_ERROR_DRIVER_MISMATCH 14
 
 /**
- * The program is shared or was read from a blob, so it cannot be built again.
+ * The program may be shared, or was stored without its source, so it cannot be built again.
  */
 #define OCLSHIM_ERROR_NOT_REBUILDABLE 15
 
@@ -682,7 +682,7 @@ oclshim_status oclshim_flags_canonicalize(const char *flags,
 
 /**
  * Copies out every platform. With no loader or no driver the list is empty, the call succeeds,
- * and `oclshim_last_error` says what to install. Thread-safe.
+ * and `oclshim_last_error` is replaced by what to install. Thread-safe.
  */
 oclshim_status oclshim_platform_list(oclshim_platform *platforms, size_t capacity, size_t *needed);
 
@@ -851,7 +851,7 @@ oclshim_status oclshim_device_vendor(oclshim_device device,
                                      size_t *needed);
 
 /**
- * Gives the `OCLSHIM_VENDOR_*` that OpenCV takes it to be from, which decides what
+ * Gives the `OCLSHIM_OPENCV_VENDOR_*` that OpenCV takes it to be from, which decides what
  * `OCLSHIM_PROGRAM_OPENCV_FLAGS` appends. Thread-safe.
  */
 oclshim_status oclshim_device_opencv_vendor(oclshim_device device, uint32_t *vendor);
@@ -921,7 +921,7 @@ oclshim_status oclshim_context_default(oclshim_context *context);
  * As `oclshim_context_default`, owned, with `selector` (see `oclshim_device_select`) standing
  * in for an unset `OCLSHIM_DEVICE` if the default has yet to be made. Thread-safe.
  */
-oclshim_status oclshim_context_default_with_fallback(const char *selector,
+oclshim_status oclshim_context_default_with_selector(const char *selector,
                                                      oclshim_context *context);
 
 /**
@@ -979,13 +979,13 @@ oclshim_status oclshim_context_info(oclshim_context context,
 
 /**
  * Copies out the prefix that a program built here with `flags` would have; see
- * `oclshim_program_prefix`. Thread-safe.
+ * `oclshim_program_opencv_prefix`. Thread-safe.
  */
-oclshim_status oclshim_context_prefix(oclshim_context context,
-                                      const char *flags,
-                                      char *buffer,
-                                      size_t capacity,
-                                      size_t *needed);
+oclshim_status oclshim_context_opencv_prefix(oclshim_context context,
+                                             const char *flags,
+                                             char *buffer,
+                                             size_t capacity,
+                                             size_t *needed);
 
 /**
  * Adds a reference, which you release. Thread-safe.
@@ -999,7 +999,8 @@ oclshim_status oclshim_context_retain(oclshim_context context);
 oclshim_status oclshim_context_release(oclshim_context context);
 
 /**
- * Creates a source, owned, of an `OCLSHIM_SOURCE_*` kind. Text may end in NULs, but may not
+ * Creates a source, owned, of an `OCLSHIM_SOURCE_*` kind. `size` is always the count of bytes:
+ * 0 gives an empty source, so pass `strlen` for a C string. Text may end in NULs, but may not
  * hold one. `name` is what messages call it, and may be NULL. Thread-safe.
  */
 oclshim_status oclshim_source_create(uint32_t kind,
@@ -1276,16 +1277,16 @@ oclshim_status oclshim_program_devices(oclshim_program program,
  * Gives the source that it was made from, owned, also after a cache hit or a read; none if that
  * is not known, as for a linked program. Thread-safe.
  */
-oclshim_status oclshim_program_made_from(oclshim_program program, oclshim_source *source);
+oclshim_status oclshim_program_source(oclshim_program program, oclshim_source *source);
 
 /**
  * Copies out its source text, also after a cache hit or a read; "" if it was not made from text.
  * Thread-safe.
  */
-oclshim_status oclshim_program_source(oclshim_program program,
-                                      char *buffer,
-                                      size_t capacity,
-                                      size_t *needed);
+oclshim_status oclshim_program_text(oclshim_program program,
+                                    char *buffer,
+                                    size_t capacity,
+                                    size_t *needed);
 
 /**
  * Copies out the SPIR-V or SPIR that it was made from; 0 bytes if it was not. Thread-safe.
@@ -1334,10 +1335,10 @@ oclshim_status oclshim_program_binary_flags(oclshim_program program,
  * Copies out the text by which OpenCV tells stored programs apart, with canonical flags:
  * "opencl=<vendor>--<device>--<driver>", a newline, and "buildflags=<flags>". Thread-safe.
  */
-oclshim_status oclshim_program_prefix(oclshim_program program,
-                                      char *buffer,
-                                      size_t capacity,
-                                      size_t *needed);
+oclshim_status oclshim_program_opencv_prefix(oclshim_program program,
+                                             char *buffer,
+                                             size_t capacity,
+                                             size_t *needed);
 
 /**
  * Copies out the build log for `device`, with your file names and lines, also after a cache hit
@@ -1441,7 +1442,7 @@ oclshim_status oclshim_program_link_async(oclshim_context context,
 
 /**
  * Waits until the work has ended and its callback has returned, and returns the work's status.
- * Thread-safe, and may be called more than once.
+ * From that callback, it returns at once. Thread-safe, and may be called more than once.
  */
 oclshim_status oclshim_task_wait(oclshim_task task);
 
@@ -1478,6 +1479,11 @@ oclshim_status oclshim_batch_build(oclshim_context context,
                                    size_t count,
                                    const oclshim_batch_options *options,
                                    oclshim_batch *batch);
+
+/**
+ * Gives the number of its programs, built or not. Thread-safe.
+ */
+oclshim_status oclshim_batch_count(oclshim_batch batch, size_t *count);
 
 /**
  * Gives the program at `index`, owned. If it failed, this call fails as `oclshim_program_get`
@@ -1539,7 +1545,7 @@ oclshim_status oclshim_cache_mode(uint32_t *mode);
 /**
  * Sets the cache folder, in place of `OCLSHIM_CACHE_DIR`; NULL or "" undoes that. Thread-safe.
  */
-oclshim_status oclshim_cache_set_dir(const char *path);
+oclshim_status oclshim_cache_set_dir(const char *dir);
 
 /**
  * Copies out the cache folder in force. Thread-safe.
@@ -1561,12 +1567,12 @@ oclshim_status oclshim_cache_size_limit(uint64_t *bytes);
  * Sets the further, read-only caches, separated by colons, in place of `OCLSHIM_CACHE_PATH`;
  * NULL undoes that. Thread-safe.
  */
-oclshim_status oclshim_cache_set_path(const char *folders);
+oclshim_status oclshim_cache_set_search_path(const char *folders);
 
 /**
  * Copies out the further caches in force, separated by colons. Thread-safe.
  */
-oclshim_status oclshim_cache_path(char *buffer, size_t capacity, size_t *needed);
+oclshim_status oclshim_cache_search_path(char *buffer, size_t capacity, size_t *needed);
 
 /**
  * Sets how long to wait for another builder of the same program before building it too, in
@@ -1607,7 +1613,8 @@ oclshim_status oclshim_cache_counter(uint32_t counter, uint64_t *count);
 oclshim_status oclshim_cache_bypass_count(uint32_t reason, uint64_t *count);
 
 /**
- * Copies out the short name that the log gives an `OCLSHIM_BYPASS_*` reason. Thread-safe.
+ * Copies out the short name that the log gives an `OCLSHIM_BYPASS_*` reason. It never
+ * changes. Thread-safe.
  */
 oclshim_status oclshim_cache_bypass_name(uint32_t reason,
                                          char *buffer,

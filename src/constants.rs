@@ -29,13 +29,13 @@ pub const OCLSHIM_DEVICE_TYPE_CUSTOM: u64 = 16;
 pub const OCLSHIM_DEVICE_TYPE_ALL: u64 = 0xFFFFFFFF;
 
 /// Vendor, as OpenCV tells them apart: none of those below.
-pub const OCLSHIM_VENDOR_OTHER: u32 = 0;
+pub const OCLSHIM_OPENCV_VENDOR_OTHER: u32 = 0;
 /// Vendor: AMD.
-pub const OCLSHIM_VENDOR_AMD: u32 = 1;
+pub const OCLSHIM_OPENCV_VENDOR_AMD: u32 = 1;
 /// Vendor: Intel.
-pub const OCLSHIM_VENDOR_INTEL: u32 = 2;
+pub const OCLSHIM_OPENCV_VENDOR_INTEL: u32 = 2;
 /// Vendor: NVIDIA.
-pub const OCLSHIM_VENDOR_NVIDIA: u32 = 3;
+pub const OCLSHIM_OPENCV_VENDOR_NVIDIA: u32 = 3;
 
 /// Adopting: oclshim takes a reference of its own, and you still release yours.
 pub const OCLSHIM_ADOPT_RETAIN: u32 = 0;

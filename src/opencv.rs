@@ -9,14 +9,14 @@ use crate::flags::Flags;
 use crate::identity::Identity;
 use crate::source::Kind;
 
-/// The `OCLSHIM_VENDOR_*` that OpenCV takes the device to be from.
+/// The `OCLSHIM_OPENCV_VENDOR_*` that OpenCV takes the device to be from.
 pub fn vendor(device: &Identity) -> u32 {
     match device.vendor.as_str() {
-        "Advanced Micro Devices, Inc." | "AMD" => OCLSHIM_VENDOR_AMD,
-        "Intel(R) Corporation" | "Intel" => OCLSHIM_VENDOR_INTEL,
-        _ if device.device.contains("Iris") => OCLSHIM_VENDOR_INTEL,
-        "NVIDIA Corporation" => OCLSHIM_VENDOR_NVIDIA,
-        _ => OCLSHIM_VENDOR_OTHER,
+        "Advanced Micro Devices, Inc." | "AMD" => OCLSHIM_OPENCV_VENDOR_AMD,
+        "Intel(R) Corporation" | "Intel" => OCLSHIM_OPENCV_VENDOR_INTEL,
+        _ if device.device.contains("Iris") => OCLSHIM_OPENCV_VENDOR_INTEL,
+        "NVIDIA Corporation" => OCLSHIM_OPENCV_VENDOR_NVIDIA,
+        _ => OCLSHIM_OPENCV_VENDOR_OTHER,
     }
 }
 
@@ -26,8 +26,8 @@ pub fn extend_flags(mut flags: Flags, kind: Kind, device: &Identity) -> Result<F
         return Ok(flags);
     }
     match vendor(device) {
-        OCLSHIM_VENDOR_AMD => flags = flags.and(b"-D AMD_DEVICE")?,
-        OCLSHIM_VENDOR_INTEL => flags = flags.and(b"-D INTEL_DEVICE")?,
+        OCLSHIM_OPENCV_VENDOR_AMD => flags = flags.and(b"-D AMD_DEVICE")?,
+        OCLSHIM_OPENCV_VENDOR_INTEL => flags = flags.and(b"-D INTEL_DEVICE")?,
         _ => {}
     }
     let extra = process::variable("OPENCV_OPENCL_BUILD_EXTRA_OPTIONS").unwrap_or_default();

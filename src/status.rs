@@ -38,7 +38,7 @@ pub const OCLSHIM_ERROR_FLAGS_MISMATCH: Status = 12;
 pub const OCLSHIM_ERROR_DEVICE_MISMATCH: Status = 13;
 /// The stored program was built by another driver or driver version.
 pub const OCLSHIM_ERROR_DRIVER_MISMATCH: Status = 14;
-/// The program is shared or was read from a blob, so it cannot be built again.
+/// The program may be shared, or was stored without its source, so it cannot be built again.
 pub const OCLSHIM_ERROR_NOT_REBUILDABLE: Status = 15;
 /// The thing asked for does not exist.
 pub const OCLSHIM_ERROR_NOT_FOUND: Status = 16;
@@ -168,7 +168,7 @@ const MEANINGS: &[(Status, &CStr, &CStr)] = &[
     (OCLSHIM_ERROR_FLAGS_MISMATCH, c"OCLSHIM_ERROR_FLAGS_MISMATCH", c"The stored program was built with other flags."),
     (OCLSHIM_ERROR_DEVICE_MISMATCH, c"OCLSHIM_ERROR_DEVICE_MISMATCH", c"The stored program was built for another device."),
     (OCLSHIM_ERROR_DRIVER_MISMATCH, c"OCLSHIM_ERROR_DRIVER_MISMATCH", c"The stored program was built by another driver or driver version."),
-    (OCLSHIM_ERROR_NOT_REBUILDABLE, c"OCLSHIM_ERROR_NOT_REBUILDABLE", c"The program is shared or was read from a blob, so it cannot be built again."),
+    (OCLSHIM_ERROR_NOT_REBUILDABLE, c"OCLSHIM_ERROR_NOT_REBUILDABLE", c"The program may be shared, or was stored without its source, so it cannot be built again."),
     (OCLSHIM_ERROR_NOT_FOUND, c"OCLSHIM_ERROR_NOT_FOUND", c"The thing asked for does not exist."),
     (OCLSHIM_ERROR_INVALID_SETTING, c"OCLSHIM_ERROR_INVALID_SETTING", c"A setting or an environment variable is malformed or unusable."),
     (OCLSHIM_ERROR_FORKED, c"OCLSHIM_ERROR_FORKED", c"OpenCL was started before this process was forked, and cannot be used in it."),

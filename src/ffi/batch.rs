@@ -112,6 +112,13 @@ pub unsafe extern "C" fn oclshim_batch_build(
     }
 }
 
+/// Gives the number of its programs, built or not. Thread-safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_batch_count(batch: oclshim_batch, count: *mut usize) -> Status {
+    // SAFETY: the caller's output.
+    unsafe { produce(count, || Ok(BATCHES.get(batch.id)?.outcomes.len())) }
+}
+
 /// Gives the program at `index`, owned. If it failed, this call fails as `oclshim_program_get`
 /// did, log and all, or with `OCLSHIM_ERROR_COMPILER_CRASHED`, `_TIMEOUT` or `_CANCELLED`.
 /// Thread-safe.

@@ -37,9 +37,9 @@ pub unsafe extern "C" fn oclshim_cache_mode(mode: *mut u32) -> Status {
 
 /// Sets the cache folder, in place of `OCLSHIM_CACHE_DIR`; NULL or "" undoes that. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_cache_set_dir(path: *const c_char) -> Status {
+pub unsafe extern "C" fn oclshim_cache_set_dir(dir: *const c_char) -> Status {
     // SAFETY: the caller's string.
-    let path = unsafe { arguments::optional_name(path, "the path") };
+    let path = unsafe { arguments::optional_name(dir, "the path") };
     guard(|| {
         path.map(|path| {
             settings::change(|set| set.dir = path.and_then(|path| std::path::absolute(path).ok()))
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn oclshim_cache_size_limit(bytes: *mut u64) -> Status {
 /// Sets the further, read-only caches, separated by colons, in place of `OCLSHIM_CACHE_PATH`;
 /// NULL undoes that. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_cache_set_path(folders: *const c_char) -> Status {
+pub unsafe extern "C" fn oclshim_cache_set_search_path(folders: *const c_char) -> Status {
     // SAFETY: the caller's string.
     let folders = unsafe { arguments::optional_name(folders, "the list of folders") };
     guard(|| folders.map(|folders| settings::change(|set| set.path = folders.map(Into::into))))
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn oclshim_cache_set_path(folders: *const c_char) -> Statu
 
 /// Copies out the further caches in force, separated by colons. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_cache_path(
+pub unsafe extern "C" fn oclshim_cache_search_path(
     buffer: *mut c_char,
     capacity: usize,
     needed: *mut usize,
@@ -158,7 +158,8 @@ pub unsafe extern "C" fn oclshim_cache_bypass_count(reason: u32, count: *mut u64
     unsafe { produce(count, || counters::bypasses(reason).ok_or_else(|| unknown(reason, "BYPASS"))) }
 }
 
-/// Copies out the short name that the log gives an `OCLSHIM_BYPASS_*` reason. Thread-safe.
+/// Copies out the short name that the log gives an `OCLSHIM_BYPASS_*` reason. It never
+/// changes. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_cache_bypass_name(
     reason: u32,

@@ -50,7 +50,7 @@ pub unsafe extern "C" fn oclshim_context_default(context: *mut oclshim_context) 
 /// As `oclshim_context_default`, owned, with `selector` (see `oclshim_device_select`) standing
 /// in for an unset `OCLSHIM_DEVICE` if the default has yet to be made. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_context_default_with_fallback(
+pub unsafe extern "C" fn oclshim_context_default_with_selector(
     selector: *const c_char,
     context: *mut oclshim_context,
 ) -> Status {
@@ -164,9 +164,9 @@ pub unsafe extern "C" fn oclshim_context_info(
 }
 
 /// Copies out the prefix that a program built here with `flags` would have; see
-/// `oclshim_program_prefix`. Thread-safe.
+/// `oclshim_program_opencv_prefix`. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_context_prefix(
+pub unsafe extern "C" fn oclshim_context_opencv_prefix(
     context: oclshim_context,
     flags: *const c_char,
     buffer: *mut c_char,

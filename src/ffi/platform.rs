@@ -34,7 +34,7 @@ impl oclshim_platform {
 }
 
 /// Copies out every platform. With no loader or no driver the list is empty, the call succeeds,
-/// and `oclshim_last_error` says what to install. Thread-safe.
+/// and `oclshim_last_error` is replaced by what to install. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_platform_list(
     platforms: *mut oclshim_platform,

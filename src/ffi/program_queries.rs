@@ -38,7 +38,7 @@ pub unsafe extern "C" fn oclshim_program_devices(
 /// Gives the source that it was made from, owned, also after a cache hit or a read; none if that
 /// is not known, as for a linked program. Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_program_made_from(
+pub unsafe extern "C" fn oclshim_program_source(
     program: oclshim_program,
     source: *mut oclshim_source,
 ) -> Status {
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn oclshim_program_made_from(
 /// Copies out its source text, also after a cache hit or a read; "" if it was not made from text.
 /// Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_program_source(
+pub unsafe extern "C" fn oclshim_program_text(
     program: oclshim_program,
     buffer: *mut c_char,
     capacity: usize,
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn oclshim_program_binary_flags(
 /// Copies out the text by which OpenCV tells stored programs apart, with canonical flags:
 /// "opencl=<vendor>--<device>--<driver>", a newline, and "buildflags=<flags>". Thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oclshim_program_prefix(
+pub unsafe extern "C" fn oclshim_program_opencv_prefix(
     program: oclshim_program,
     buffer: *mut c_char,
     capacity: usize,

@@ -42,7 +42,8 @@ fn kind_of(code: u32) -> Result<Kind> {
         .ok_or_else(|| Error::argument(format!("{code} is not an OCLSHIM_SOURCE_* value")))
 }
 
-/// Creates a source, owned, of an `OCLSHIM_SOURCE_*` kind. Text may end in NULs, but may not
+/// Creates a source, owned, of an `OCLSHIM_SOURCE_*` kind. `size` is always the count of bytes:
+/// 0 gives an empty source, so pass `strlen` for a C string. Text may end in NULs, but may not
 /// hold one. `name` is what messages call it, and may be NULL. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_source_create(

@@ -129,7 +129,7 @@ pub unsafe extern "C" fn oclshim_program_link_async(
 }
 
 /// Waits until the work has ended and its callback has returned, and returns the work's status.
-/// Thread-safe, and may be called more than once.
+/// From that callback, it returns at once. Thread-safe, and may be called more than once.
 #[unsafe(no_mangle)]
 pub extern "C" fn oclshim_task_wait(task: oclshim_task) -> Status {
     guard(|| TASKS.get(task.id)?.wait().map(drop))

@@ -52,18 +52,17 @@ TEST(bad_handles_and_outputs_of_every_query, "mock") {
                   oclshim_device_type, oclshim_device_name, oclshim_device_vendor,
                   oclshim_device_driver_version, oclshim_device_opencl_c_version, oclshim_device_version,
                   oclshim_device_extensions, oclshim_device_supports_extension);
-    CHECK_QUERIES(owner, oclshim_context_native, oclshim_context_devices, oclshim_context_prefix);
+    CHECK_QUERIES(owner, oclshim_context_native, oclshim_context_devices, oclshim_context_opencv_prefix);
     CHECK_QUERIES(source(K), oclshim_source_kind, oclshim_source_bytes, oclshim_source_name,
                   oclshim_source_hash);
     const auto task = value<oclshim_task>(oclshim_program_build_async, created(owner, K), nullptr, 0, "-DV=1",
                                           nullptr, nullptr);
     CHECK_QUERIES(value<oclshim_program>(oclshim_task_wait_for_program, task), oclshim_program_create_kernel,
                   oclshim_program_create_kernels, oclshim_program_write, oclshim_program_native,
-                  oclshim_program_context, oclshim_program_devices, oclshim_program_source,
-                  oclshim_program_il, oclshim_program_binary, oclshim_program_kernel_names,
-                  oclshim_program_flags, oclshim_program_prefix, oclshim_program_build_log,
-                  oclshim_program_build_state, oclshim_program_origin, oclshim_program_bypass_reason,
-                  oclshim_program_bypass_message);
+                  oclshim_program_context, oclshim_program_devices, oclshim_program_text, oclshim_program_il,
+                  oclshim_program_binary, oclshim_program_kernel_names, oclshim_program_flags,
+                  oclshim_program_opencv_prefix, oclshim_program_build_log, oclshim_program_build_state,
+                  oclshim_program_origin, oclshim_program_bypass_reason, oclshim_program_bypass_message);
     CHECK_QUERIES(task, oclshim_task_is_done, oclshim_task_wait_for_program);
 }
 

@@ -113,7 +113,7 @@ TEST(files_as_people_save_them_work_like_clean_ones, QUICK_DRIVERS) {
         value<oclshim_program>(oclshim_program_create_from_files, owner, paths.data(), paths.size());
     CHECK_EQ(run(built(program, "-I .")), 321);
     const auto read = read_back(owner, bytes(oclshim_program_write, program), "-I .");
-    CHECK_HAS(text(oclshim_program_source, read), files[1].second);
+    CHECK_HAS(text(oclshim_program_text, read), files[1].second);
 
     // Each file's own lines are counted, however they end.
     write_file("h.h", "");

@@ -171,7 +171,7 @@ TEST(context_default_follows_the_variable_and_can_be_replaced, "mock") {
     CHECK_EQ(device_name(first), "Fast");
     CHECK(oclshim_context_equal(value<oclshim_context>(oclshim_context_peek_default), first));
     CHECK(
-        oclshim_context_equal(value<oclshim_context>(oclshim_context_default_with_fallback, ":CPU:"), first));
+        oclshim_context_equal(value<oclshim_context>(oclshim_context_default_with_selector, ":CPU:"), first));
 
     const auto own = context();
     CHECK(!oclshim_context_equal(own, first));
@@ -180,13 +180,13 @@ TEST(context_default_follows_the_variable_and_can_be_replaced, "mock") {
     CHECK_EQ(devices_of(value<oclshim_context>(oclshim_context_default)).size(), 3);
 
     OK(oclshim_context_set_default({}));
-    CHECK_EQ(device_name(value<oclshim_context>(oclshim_context_default_with_fallback, ":CPU:")), "Slow");
+    CHECK_EQ(device_name(value<oclshim_context>(oclshim_context_default_with_selector, ":CPU:")), "Slow");
     OK(oclshim_context_set_default({}));
     mock::set("OCLSHIM_DEVICE", ":TPU:");
     oclshim_context missing;
     FAILS(oclshim_context_default(&missing), OCLSHIM_ERROR_INVALID_SETTING, "OCLSHIM_DEVICE");
     mock::set("OCLSHIM_DEVICE", "::Spare");
-    CHECK_EQ(device_name(value<oclshim_context>(oclshim_context_default_with_fallback, ":CPU:")), "Spare");
+    CHECK_EQ(device_name(value<oclshim_context>(oclshim_context_default_with_selector, ":CPU:")), "Spare");
 }
 
 TEST(context_adopting_counts_references, "mock") {

@@ -41,7 +41,7 @@ TEST(program_step_by_step, REAL_DRIVERS " mock") {
     built(program, "-w  -DV=5");
     CHECK_EQ(state_of(program, device), OCLSHIM_BUILD_SUCCESS);
     CHECK_EQ(origin(program), OCLSHIM_ORIGIN_CALLER);
-    CHECK_EQ(text(oclshim_program_source, program), K + other);
+    CHECK_EQ(text(oclshim_program_text, program), K + other);
     CHECK_EQ(text(oclshim_program_flags, program), "-D V=5 -w");
     CHECK_EQ(bytes(oclshim_program_il, program), "");
     CHECK(oclshim_context_equal(value<oclshim_context>(oclshim_program_context, program), owner));
@@ -107,7 +107,7 @@ TEST(program_from_raw_binaries, QUICK_DRIVERS " mock") {
     else
         CHECK_HAS(oclshim_last_error(), "has not been built");
     CHECK_EQ(run(built(program)), 8);
-    CHECK_EQ(text(oclshim_program_source, program), "");
+    CHECK_EQ(text(oclshim_program_text, program), "");
     CHECK_EQ(run(read_back(owner, bytes(oclshim_program_write, program), nullptr)), 8);
 
     write_file("k.bin", raw);
@@ -145,7 +145,7 @@ TEST(program_from_spir, REAL_DRIVERS) {
     CHECK_EQ(run(read), 42);
     CHECK(bytes(oclshim_program_il, read) == bitcode);
     CHECK_EQ(text(oclshim_program_binary_flags, read), "");
-    CHECK_EQ(text(oclshim_source_name, value<oclshim_source>(oclshim_program_made_from, read)), "k.spir");
+    CHECK_EQ(text(oclshim_source_name, value<oclshim_source>(oclshim_program_source, read)), "k.spir");
 }
 
 TEST(program_from_spirv, REAL_DRIVERS) {
@@ -210,7 +210,7 @@ TEST(program_adopted_from_opencl, QUICK_DRIVERS " mock") {
                                 program));
     FAILS(oclshim_program_find(context(), native, &found), OCLSHIM_ERROR_NOT_FOUND, "no program");
     CHECK(oclshim_context_equal(value<oclshim_context>(oclshim_program_context, program), owner));
-    CHECK_EQ(text(oclshim_program_source, program), K);
+    CHECK_EQ(text(oclshim_program_text, program), K);
     CHECK_EQ(run(read_back(owner, bytes(oclshim_program_write, program), "-D V=6")), 6);
 }
 
@@ -263,7 +263,7 @@ TEST(link_objects_and_libraries_also_after_a_read, "pocl oclgrind intel nvidia m
         linked(owner, {read_back(owner, bytes(oclshim_program_write, caller), nullptr),
                        read_back(owner, bytes(oclshim_program_write, library), "-create-library")});
     CHECK_EQ(run(whole), 9);
-    CHECK_EQ(value<oclshim_source>(oclshim_program_made_from, whole).id, 0);
+    CHECK_EQ(value<oclshim_source>(oclshim_program_source, whole).id, 0);
     CHECK_EQ(run(read_back(owner, bytes(oclshim_program_write, whole), nullptr)), 9);
 }
 
@@ -370,7 +370,8 @@ TEST(several_devices_second_only, "pocl-two mock") {
     const auto read = read_back(both, blob, "-DV=2");
     CHECK_EQ(items<oclshim_device>(oclshim_program_devices, read).size(), 1);
     CHECK_EQ(run(read, "k", devices[1]), 2);
-    CHECK_EQ(text(oclshim_program_prefix, program), text(oclshim_context_prefix, only_second, "-DV=2"));
+    CHECK_EQ(text(oclshim_program_opencv_prefix, program),
+             text(oclshim_context_opencv_prefix, only_second, "-DV=2"));
     const oclshim_program_options options = {sizeof options, devices.data(), 2, 0};
     oclshim_program refused;
     FAILS(oclshim_program_read(both, blob.data(), blob.size(), "-DV=2", &options, &refused),

@@ -19,7 +19,7 @@ STEP(read_and_run) {
                                                 args.at(1).c_str(), nullptr);
     CHECK_EQ(origin(program), OCLSHIM_ORIGIN_BLOB);
     CHECK_EQ(state_of(program), OCLSHIM_BUILD_SUCCESS);
-    CHECK_EQ(text(oclshim_program_source, program), K);
+    CHECK_EQ(text(oclshim_program_text, program), K);
     CHECK_EQ(text(oclshim_program_info, program, CL_PROGRAM_SOURCE), K);
     printf("%s gives %d", text(oclshim_program_flags, program).c_str(), run(program));
 }
@@ -111,7 +111,7 @@ TEST(read_takes_the_format_of_opencv_3, QUICK_DRIVERS " mock") {
     };
     const auto read = read_back(owner, old(name, version), "-DV=3 -DW");
     CHECK_EQ(run(read), 3);
-    CHECK_EQ(text(oclshim_program_source, read), "");
+    CHECK_EQ(text(oclshim_program_text, read), "");
     CHECK_EQ(run(read_back(owner, bytes(oclshim_program_write, read), "-DV=3 -DW")), 3);
     FAILS(try_read(owner, old(name, version), "-DV=4 -DW"), OCLSHIM_ERROR_FLAGS_MISMATCH, "V=4");
     FAILS(try_read(owner, old("Other", version), "-DV=3 -DW"), OCLSHIM_ERROR_DEVICE_MISMATCH, "Other");
@@ -161,14 +161,16 @@ TEST(prefix_is_opencvs_text_with_canonical_flags, "mock") {
     mock::set("MOCK_VENDOR", "AMD");
     const auto owner = context();
     const std::string start = "opencl=AMD--Toy__A-1_--1_0\nbuildflags=";
-    CHECK_EQ(text(oclshim_context_prefix, owner, nullptr), start);
-    CHECK_EQ(text(oclshim_context_prefix, owner, "-DW -DV=2"), start + "-D V=2 -D W=1");
-    CHECK_EQ(text(oclshim_program_prefix, built(created(owner, K), "-DW -DV=2")), start + "-D V=2 -D W=1");
+    CHECK_EQ(text(oclshim_context_opencv_prefix, owner, nullptr), start);
+    CHECK_EQ(text(oclshim_context_opencv_prefix, owner, "-DW -DV=2"), start + "-D V=2 -D W=1");
+    CHECK_EQ(text(oclshim_program_opencv_prefix, built(created(owner, K), "-DW -DV=2")),
+             start + "-D V=2 -D W=1");
     mock::set("OPENCV_OPENCL_BUILD_EXTRA_OPTIONS", "-DV=AMD_DEVICE+4");
     const auto like_opencv = get(owner, K, "", OCLSHIM_PROGRAM_OPENCV_FLAGS);
-    CHECK_EQ(text(oclshim_program_prefix, like_opencv), start + "-D AMD_DEVICE=1 -D V=AMD_DEVICE+4");
+    CHECK_EQ(text(oclshim_program_opencv_prefix, like_opencv), start + "-D AMD_DEVICE=1 -D V=AMD_DEVICE+4");
     CHECK_EQ(run(like_opencv), 5);
-    CHECK_EQ(value<uint32_t>(oclshim_device_opencv_vendor, devices_of(owner).at(0)), OCLSHIM_VENDOR_AMD);
+    CHECK_EQ(value<uint32_t>(oclshim_device_opencv_vendor, devices_of(owner).at(0)),
+             OCLSHIM_OPENCV_VENDOR_AMD);
     mock::set("MOCK_ADDRESS_BITS", "32");
-    CHECK_HAS(text(oclshim_context_prefix, context(), ""), "opencl=32-bit--AMD--");
+    CHECK_HAS(text(oclshim_context_opencv_prefix, context(), ""), "opencl=32-bit--AMD--");
 }

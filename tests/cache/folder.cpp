@@ -89,7 +89,7 @@ TEST(folder_of_another_user_is_used_only_if_named_as_shipped, "mock") {
     Process({"chown", "-R", "54321", "cache"}).succeed();
     chmod("cache", 0755);
     OK(oclshim_cache_set_dir("own"));
-    OK(oclshim_cache_set_path("cache"));
+    OK(oclshim_cache_set_search_path("cache"));
     CHECK_EQ(ask_afresh(K, "-DV=9"), "9 path");
 }
 

@@ -8,7 +8,7 @@ static std::string describe_program(oclshim_program program) {
     const auto kernel = value<cl_kernel>(oclshim_program_create_kernel, program, "k");
     clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, sizeof argument, argument, nullptr);
     OK(clReleaseKernel(kernel));
-    return text(oclshim_program_source, program) +
+    return text(oclshim_program_text, program) +
            bytes(oclshim_program_info, program, CL_PROGRAM_SOURCE).c_str() +
            text(oclshim_program_build_log, program, first) + text(oclshim_program_flags, program) +
            text(oclshim_program_kernel_names, program) +

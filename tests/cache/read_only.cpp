@@ -42,7 +42,7 @@ TEST(shipped_caches_are_searched_and_never_changed, "oclgrind") {
 
 TEST(shipped_entry_that_is_damaged_or_exposed_is_passed_over, "mock") {
     CHECK_EQ(ask_elsewhere(K, "-DV=1", {{"OCLSHIM_CACHE_DIR", "app"}}), "1 built");
-    OK(oclshim_cache_set_path("app"));
+    OK(oclshim_cache_set_search_path("app"));
     chmod("app", 0777);
     CHECK_EQ(ask(K, "-DV=1"), "1 built");
     FAILS(oclshim_cache_check(), OCLSHIM_ERROR_INVALID_SETTING, "app can be written by other users");

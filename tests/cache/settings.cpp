@@ -4,8 +4,8 @@
 static std::string all_settings() {
     return to_string(value<uint32_t>(oclshim_cache_mode)) + " " +
            fs::path(text(oclshim_cache_dir)).lexically_relative(fs::current_path()).string() + " " +
-           to_string(value<uint64_t>(oclshim_cache_size_limit)) + " [" + text(oclshim_cache_path) + "] " +
-           to_string(value<int64_t>(oclshim_cache_wait_limit)) + " [" + text(oclshim_cache_log) + "]";
+           to_string(value<uint64_t>(oclshim_cache_size_limit)) + " [" + text(oclshim_cache_search_path) +
+           "] " + to_string(value<int64_t>(oclshim_cache_wait_limit)) + " [" + text(oclshim_cache_log) + "]";
 }
 
 TEST(settings_come_from_calls_then_variables_then_defaults, "none") {
@@ -20,12 +20,12 @@ TEST(settings_come_from_calls_then_variables_then_defaults, "none") {
     CHECK_EQ(all_settings(), from_variables);
 
     for (const auto status : {oclshim_cache_set_mode(OCLSHIM_CACHE_OFF), oclshim_cache_set_dir("called"),
-                              oclshim_cache_set_size_limit(5), oclshim_cache_set_path(""),
+                              oclshim_cache_set_size_limit(5), oclshim_cache_set_search_path(""),
                               oclshim_cache_set_wait_limit(0), oclshim_cache_set_log("")})
         OK(status);
     CHECK_EQ(all_settings(), "3 called 5 [] 0 []");
     for (const auto status : {oclshim_cache_set_mode(OCLSHIM_CACHE_DEFAULT), oclshim_cache_set_dir(nullptr),
-                              oclshim_cache_set_size_limit(0), oclshim_cache_set_path(nullptr),
+                              oclshim_cache_set_size_limit(0), oclshim_cache_set_search_path(nullptr),
                               oclshim_cache_set_wait_limit(-1), oclshim_cache_set_log(nullptr)})
         OK(status);
     CHECK_EQ(all_settings(), from_variables);

@@ -145,7 +145,7 @@ TEST(batch_refuses_bad_arguments_and_takes_an_empty_list, "mock") {
                             const BatchOptions &options) {
         try {
             buildBatch(context, items, options);
-        } catch (const Error &error) {
+        } catch (const StatusError &error) {
             return String(error.what());
         }
         return String("it returned");

@@ -139,7 +139,7 @@ TEST(beside_opencv_its_exception_is_thrown, "none") {
         caught++;
         CHECK_EQ(exception.code, cv::Error::StsAssert);
         CHECK_HAS(exception.what(), "the Program is empty");
-        CHECK_EQ(dynamic_cast<const ocl::Error &>(exception).status(), OCLSHIM_ERROR_INVALID_ARGUMENT);
+        CHECK_EQ(dynamic_cast<const ocl::StatusError &>(exception).status(), OCLSHIM_ERROR_INVALID_ARGUMENT);
     }
     try {
         const unsigned char byte = 1;

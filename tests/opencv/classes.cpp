@@ -126,7 +126,7 @@ TEST(without_opencv_a_standard_exception_is_thrown, "none") {
     }
     try {
         Program(oclshim_program{12345});
-    } catch (const Error &error) {
+    } catch (const StatusError &error) {
         caught++;
         CHECK_EQ(error.status(), OCLSHIM_ERROR_INVALID_HANDLE);
         CHECK_HAS(error.what(), "never given out");

@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
     cl_kernel kernel;
     char text[4096], log[4096];
     check(oclshim_program_create_kernel(program, "k", &kernel));
-    check(oclshim_program_source(program, text, sizeof text, NULL));
+    check(oclshim_program_text(program, text, sizeof text, NULL));
     check(oclshim_program_build_log(program, (oclshim_device){0}, log, sizeof log, NULL));
     printf("value: %d\nlog: %s\nsource: %s", launch(kernel, 0), log, text);
     return 0;

@@ -100,7 +100,7 @@ void use_something(std::mt19937 &random, int slot) {
     cl_kernel kernel;
     switch (random() % 10) {
     case 0:
-        if (worked(oclshim_program_source(program, buffer, sizeof buffer, &size)))
+        if (worked(oclshim_program_text(program, buffer, sizeof buffer, &size)))
             CHECK_EQ(std::string(buffer), content_for(slot));
         break;
     case 1:

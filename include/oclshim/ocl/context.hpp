@@ -237,7 +237,7 @@ private:
         detail::ContextHandle context = peekDefault();
         if (context.empty()) {
             const char *const selector = std::getenv("OPENCV_OPENCL_DEVICE");
-            oclshim_context_default_with_fallback(selector && *selector ? selector : lastResort,
+            oclshim_context_default_with_selector(selector && *selector ? selector : lastResort,
                                                   context.out());
         }
         return context;

@@ -18,7 +18,7 @@ typedef std::string String;
 
 /// A base of all that these classes throw. The thrown object is also a `std::exception`, and in a
 /// program that includes <oclshim/opencv.hpp> anywhere, a `cv::Exception`.
-class Error {
+class StatusError {
 public:
     /// The cause, as an OpenCL or oclshim status.
     oclshim_status status() const noexcept { return status_; }
@@ -26,10 +26,10 @@ public:
     virtual const char *what() const noexcept = 0;
 
 protected:
-    explicit Error(oclshim_status cause) noexcept : status_(cause) {}
-    Error(const Error &) = default;
-    Error &operator=(const Error &) = default;
-    virtual ~Error() = default;
+    explicit StatusError(oclshim_status cause) noexcept : status_(cause) {}
+    StatusError(const StatusError &) = default;
+    StatusError &operator=(const StatusError &) = default;
+    virtual ~StatusError() = default;
 
 private:
     oclshim_status status_;
@@ -40,11 +40,11 @@ inline const char *getOpenCLErrorString(int errorCode) { return oclshim_status_n
 
 namespace detail {
 
-// Error does not derive from std::exception: with cv::Exception beside it, that base would be
+// StatusError does not derive from std::exception: with cv::Exception beside it, that base would be
 // ambiguous, and could not be caught.
-template <class Base> class Thrown final : public Base, public Error {
+template <class Base> class Thrown final : public Base, public StatusError {
 public:
-    Thrown(const Base &base, oclshim_status cause) : Base(base), Error(cause) {}
+    Thrown(const Base &base, oclshim_status cause) : Base(base), StatusError(cause) {}
     const char *what() const noexcept override { return Base::what(); }
 };
 

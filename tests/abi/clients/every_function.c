@@ -104,7 +104,7 @@ static void contexts(void) {
     cl_context native;
     cl_uint count;
     YIELDS(oclshim_context_peek_default(&other), other.id == 0);
-    OK(oclshim_context_default_with_fallback(":CPU:", &other));
+    OK(oclshim_context_default_with_selector(":CPU:", &other));
     YIELDS(oclshim_context_create(&device, 1, &context), !oclshim_context_equal(context, other));
     OK(oclshim_context_set_default(context));
     COUNTS_REFERENCES(oclshim_context_retain, oclshim_context_release, other);
@@ -113,7 +113,8 @@ static void contexts(void) {
     YIELDS(oclshim_context_adopt(native, OCLSHIM_ADOPT_RETAIN, &other), other.id == context.id);
     YIELDS(oclshim_context_devices(context, &first, 1, NULL), first.id == device.id);
     YIELDS(oclshim_context_info(context, CL_CONTEXT_NUM_DEVICES, &count, sizeof count, NULL), count == 1);
-    GIVES(oclshim_context_prefix(context, "-DV", INTO), "opencl=Toy_Works--Toy--1_0\nbuildflags=-D V=1");
+    GIVES(oclshim_context_opencv_prefix(context, "-DV", INTO),
+          "opencl=Toy_Works--Toy--1_0\nbuildflags=-D V=1");
 }
 
 static void sources(void) {
@@ -142,9 +143,9 @@ static void cache_settings(void) {
     MENTIONS(oclshim_cache_dir(INTO), "own-cache");
     OK(oclshim_cache_set_size_limit(5000000000));
     YIELDS(oclshim_cache_size_limit(&bytes), bytes == 5000000000);
-    OK(oclshim_cache_set_path("shipped"));
-    MENTIONS(oclshim_cache_path(INTO), "shipped");
-    OK(oclshim_cache_set_path(NULL));
+    OK(oclshim_cache_set_search_path("shipped"));
+    MENTIONS(oclshim_cache_search_path(INTO), "shipped");
+    OK(oclshim_cache_set_search_path(NULL));
     OK(oclshim_cache_set_wait_limit(1500));
     YIELDS(oclshim_cache_wait_limit(&wait), wait == 1500);
     OK(oclshim_cache_set_log("requests.log"));
@@ -199,13 +200,13 @@ static void queries(void) {
     YIELDS(oclshim_program_create_kernels(program, &kernel, 1, &needed), launch(kernel, 0) == 3);
     YIELDS(oclshim_program_context(program, &owner), owner.id == context.id);
     YIELDS(oclshim_program_devices(program, &first, 1, NULL), first.id == device.id);
-    OK(oclshim_program_made_from(program, &origin));
+    OK(oclshim_program_source(program, &origin));
     GIVES(oclshim_source_name(origin, INTO), "k.cl");
-    GIVES(oclshim_program_source(program, INTO), KERNEL);
+    GIVES(oclshim_program_text(program, INTO), KERNEL);
     YIELDS(oclshim_program_il(program, INTO), needed == 0);
     GIVES(oclshim_program_kernel_names(program, INTO), "k");
     GIVES(oclshim_program_flags(program, INTO), "-D V=3");
-    GIVES(oclshim_program_prefix(program, INTO), "opencl=Toy_Works--Toy--1_0\nbuildflags=-D V=3");
+    GIVES(oclshim_program_opencv_prefix(program, INTO), "opencl=Toy_Works--Toy--1_0\nbuildflags=-D V=3");
     GIVES(oclshim_program_info(program, CL_PROGRAM_KERNEL_NAMES, INTO), "k");
     MENTIONS(oclshim_program_build_info(program, device, CL_PROGRAM_BUILD_OPTIONS, INTO), "V=3");
     OK(oclshim_program_native(program, &native));
@@ -286,6 +287,7 @@ static void batches(void) {
     oclshim_program program;
     oclshim_status status;
     YIELDS(oclshim_batch_build(context, both, flags, 2, &options, &batch), left == 0);
+    YIELDS(oclshim_batch_count(batch, &needed), needed == 2);
     YIELDS(oclshim_batch_program(batch, 0, &program), run(program) == 9);
     YIELDS(oclshim_batch_status(batch, 1, &status), status == CL_BUILD_PROGRAM_FAILURE);
     MENTIONS(oclshim_batch_build_log(batch, 1, INTO), "nonsense");

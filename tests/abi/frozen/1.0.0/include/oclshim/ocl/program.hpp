@@ -114,7 +114,7 @@ public:
     const ProgramSource &source() const {
         return source_.get([this]() -> ProgramSource {
             detail::SourceHandle source;
-            oclshim_program_made_from(handle(), source.out());
+            oclshim_program_source(handle(), source.out());
             return ProgramSource(source.get());
         });
     }
@@ -122,14 +122,14 @@ public:
     /// The text that tells stored programs apart: its device, driver and all its flags; "" if it is empty.
     String getPrefix() const {
         return empty() ? String()
-                       : detail::textOrThrow("Program::getPrefix", oclshim_program_prefix, handle());
+                       : detail::textOrThrow("Program::getPrefix", oclshim_program_opencv_prefix, handle());
     }
     /// That text for the default context and just these flags. Throws if there is no default
     /// context, or the flags are malformed.
     static String getPrefix(const String &buildflags) {
         const Context &context = Context::getDefault();
         detail::require(!context.empty(), oclshim_last_error(), "Program::getPrefix");
-        return detail::textOrThrow("Program::getPrefix", oclshim_context_prefix, context.handle(),
+        return detail::textOrThrow("Program::getPrefix", oclshim_context_opencv_prefix, context.handle(),
                                    buildflags.c_str());
     }
 
