@@ -18,7 +18,7 @@ SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/d
 .PHONY: all help install dist stage demo test suites upstream darktable routes stress memcheck fuzz bench lint format header clean
 
 all: ## build the library and the command
-	$(CARGO) build --locked --profile $(PROFILE)
+	@CARGO="$(CARGO)" scripts/build.sh $(PROFILE) "$(BUILT)"
 
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10

@@ -5,14 +5,17 @@ set -euo pipefail
 root=$(dirname "$0")/..
 built=$1
 to=$2
-version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+# See build.sh.
+libraries=$built
+[[ ! -d $built/lto ]] || libraries=$built/lto/release
+version=$(grep -m 1 '^version = ' "$root/Cargo.toml" | cut -d '"' -f 2)
 
 # Unchanged files keep their times, so that what depends on them is not rebuilt.
 put() { install -D -C -m "$1" "$2" "$to/$3"; }
 
-put 755 "$built/liboclshim.so" lib/liboclshim.so.1
+put 755 "$libraries/liboclshim.so" lib/liboclshim.so.1
 ln -sf liboclshim.so.1 "$to/lib/liboclshim.so"
-put 644 "$built/liboclshim.a" lib/liboclshim.a
+put 644 "$libraries/liboclshim.a" lib/liboclshim.a
 put 755 "$built/oclshim" bin/oclshim
 "$built/oclshim" manpage | put 644 /dev/stdin share/man/man1/oclshim.1
 "$built/oclshim" completions bash | put 644 /dev/stdin share/bash-completion/completions/oclshim

@@ -17,6 +17,8 @@ pub struct Error {
 }
 
 impl Error {
+    #[cold]
+    #[inline(never)]
     pub fn new(status: Status, message: impl Into<String>) -> Self {
         Error { status, message: message.into(), log: Vec::new() }
     }

@@ -1,5 +1,6 @@
 //! What surrounds every export: the panic guard, the thread's last error, and the outputs.
 
+use std::any::Any;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
@@ -54,9 +55,28 @@ pub fn last_error() -> (*const c_char, *const c_char) {
 pub fn guard_pure(work: impl FnOnce() -> Result<()>) -> Status {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(())) => OCLSHIM_OK,
-        Ok(Err(error)) => remember(&error),
-        Err(panic) => remember(&Error::from_panic(&*panic)),
+        Ok(Err(error)) => fail(error),
+        Err(panic) => fail_by_panic(panic),
     }
+}
+
+// Out of line and by value, so that each export does not carry its own copy of the clean-up.
+#[cold]
+#[inline(never)]
+fn fail(error: Error) -> Status {
+    remember(&error)
+}
+
+#[cold]
+#[inline(never)]
+fn fail_by_panic(panic: Box<dyn Any + Send>) -> Status {
+    fail(Error::from_panic(&*panic))
+}
+
+#[cold]
+#[inline(never)]
+fn refuse_null_output() -> Status {
+    fail(Error::argument("the output pointer is NULL"))
 }
 
 #[inline]
@@ -65,6 +85,7 @@ pub fn guard(work: impl FnOnce() -> Result<()>) -> Status {
 }
 
 #[cold]
+#[inline(never)]
 fn forked() -> Error {
     let message =
         "OpenCL was started before this process was forked; call exec, or start OpenCL after the fork";
@@ -78,7 +99,7 @@ fn forked() -> Error {
 #[inline]
 pub unsafe fn produce<T>(out: *mut T, work: impl FnOnce() -> Result<T>) -> Status {
     if out.is_null() {
-        return remember(&Error::argument("the output pointer is NULL"));
+        return refuse_null_output();
     }
     let mut value = None;
     let status = guard(|| work().map(|made| value = Some(made)));
@@ -111,6 +132,7 @@ impl<T: Copy> Buffer<T> {
     }
 
     /// Reports the size, and gives whether the caller wants the items too.
+    #[inline(never)]
     pub fn wants(&self, count: usize) -> Result<bool> {
         if self.start.is_null() && self.needed.is_null() {
             return Err(Error::argument("the buffer and `needed` are both NULL"));
@@ -157,7 +179,12 @@ pub struct Text(Buffer<u8>);
 
 impl Text {
     pub fn put(&self, text: impl AsRef<[u8]>) -> Result<()> {
-        self.0.put(&[text.as_ref(), b"\0"].concat())
+        self.put_bytes(text.as_ref())
+    }
+
+    #[inline(never)]
+    fn put_bytes(&self, text: &[u8]) -> Result<()> {
+        self.0.put(&[text, b"\0"].concat())
     }
 
     pub fn fill<S: AsRef<[u8]>>(&self, work: impl FnOnce() -> Result<S>) -> Status {

@@ -35,6 +35,7 @@ impl Kind {
     }
 
     #[cold]
+    #[inline(never)]
     fn refuse(self, id: u64) -> Error {
         let wanted = Kind::name(self as u64).unwrap_or_default();
         let fault = match Kind::name(id >> KIND_SHIFT) {
