@@ -39,7 +39,7 @@ pub fn scan(text: &[u8]) -> Result<Scan, Bypass> {
     let mut read = |text: &[u8]| {
         let text = &splice(text);
         let is_notable = NOTABLE.iter().any(|word| word.find(text).is_some());
-        if is_notable { Lexer { text, at: 0, found: &mut found }.run() } else { Ok(()) }
+        if is_notable { Lexer { text, at: 0, directive: b"", found: &mut found }.run() } else { Ok(()) }
     };
     read(text)?;
     // Compilers differ on whether trigraphs count, so read it both ways.
@@ -92,6 +92,8 @@ fn uncertain(what: &str) -> Bypass {
 struct Lexer<'a> {
     text: &'a [u8],
     at: usize,
+    /// The name of this line's directive, if any.
+    directive: &'a [u8],
     found: &'a mut Scan,
 }
 
@@ -105,35 +107,26 @@ impl<'a> Lexer<'a> {
     }
 
     fn run(&mut self) -> Result<(), Bypass> {
-        // The last directive and the last word on this line.
-        let (mut directive, mut previous): (&[u8], &[u8]) = (b"", b"");
+        // The last word on this line.
+        let mut previous: &[u8] = b"";
         // A directive must start its line. Taking any `#` for one spares us
         // knowing everything that a compiler may count as blank.
         while let Some(&byte) = self.rest().first() {
             match (byte, self.rest().get(1)) {
                 (b'\n' | b'\r', _) => {
-                    (directive, previous) = (b"", b"");
+                    (self.directive, previous) = (b"", b"");
                     self.at += 1;
                 }
                 (b'/', Some(b'/')) => self.at += self.line().len(),
-                (b'/', Some(b'*')) => {
-                    let start = self.at;
-                    self.skip_block_comment();
-                    // These read the rest of their line as plain text, unless they are skipped.
-                    let spans_lines = memchr2(b'\n', b'\r', &self.text[start..self.at]).is_some();
-                    if spans_lines && matches!(directive, b"error" | b"warning" | b"pragma") {
-                        return Err(uncertain("a comment starts inside #error, #warning or #pragma"));
-                    }
-                }
+                (b'/', Some(b'*')) => self.skip_block_comment()?,
                 (b'"' | b'\'', _) => self.skip_literal(byte)?,
                 (b'#', _) | (b'%', Some(b':')) => {
                     self.at += if byte == b'#' { 1 } else { 2 };
-                    previous = self.directive(!directive.is_empty())?;
-                    directive = if directive.is_empty() { previous } else { directive };
+                    previous = self.read_directive()?;
                 }
                 _ if is_word(byte) => {
                     let word = self.word();
-                    self.check_word(word, previous, directive)?;
+                    self.check_word(word, previous)?;
                     previous = word;
                 }
                 _ => self.at += 1,
@@ -148,17 +141,24 @@ impl<'a> Lexer<'a> {
         word
     }
 
-    fn skip_block_comment(&mut self) {
-        self.at += memmem::find(&self.rest()[2..], b"*/").map_or(self.rest().len(), |end| end + 4);
+    fn skip_block_comment(&mut self) -> Result<(), Bypass> {
+        let length = memmem::find(&self.rest()[2..], b"*/").map_or(self.rest().len(), |end| end + 4);
+        // These read the rest of their line as plain text, unless they are skipped.
+        let is_prose = matches!(self.directive, b"error" | b"warning" | b"pragma");
+        if is_prose && memchr2(b'\n', b'\r', &self.rest()[..length]).is_some() {
+            return Err(uncertain("a comment starts inside #error, #warning or #pragma"));
+        }
+        self.at += length;
+        Ok(())
     }
 
     /// Skips spaces, comments, NULs, and Unicode's spaces along with all else outside ASCII.
-    fn skip_blanks(&mut self) {
+    fn skip_blanks(&mut self) -> Result<(), Bypass> {
         loop {
             match self.rest() {
                 [b' ' | b'\t' | 0x0b | 0x0c | 0 | 0x80.., ..] => self.at += 1,
-                [b'/', b'*', ..] => self.skip_block_comment(),
-                _ => return,
+                [b'/', b'*', ..] => self.skip_block_comment()?,
+                _ => return Ok(()),
             }
         }
     }
@@ -191,17 +191,18 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads what follows a `#`, and gives its name.
-    fn directive(&mut self, inside_another: bool) -> Result<&'a [u8], Bypass> {
-        self.skip_blanks();
+    fn read_directive(&mut self) -> Result<&'a [u8], Bypass> {
+        self.skip_blanks()?;
         if self.rest().starts_with(b"\\u") || self.rest().starts_with(b"\\U") {
             return Err(uncertain("a universal character name follows #"));
         }
         // Inside a macro, `#` and `##` are operators, and what follows is an ordinary word.
-        if inside_another {
+        if !self.directive.is_empty() {
             return Ok(b"");
         }
         let start = self.at;
         let name = self.word();
+        self.directive = name;
         match name {
             b"include" | b"import" | b"include_next" | b"__include_macros" => {
                 self.header_name(name == b"include_next")?
@@ -215,7 +216,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn header_name(&mut self, next: bool) -> Result<(), Bypass> {
-        self.skip_blanks();
+        self.skip_blanks()?;
         let line = self.rest();
         let close = match line.first() {
             Some(b'"') => b'"',
@@ -238,8 +239,8 @@ impl<'a> Lexer<'a> {
         check_count("places to look", self.found.includes.len(), MAX_LOOKUPS)
     }
 
-    fn check_word(&mut self, word: &[u8], previous: &[u8], directive: &[u8]) -> Result<(), Bypass> {
-        let following = self.rest().first();
+    fn check_word(&mut self, word: &[u8], previous: &[u8]) -> Result<(), Bypass> {
+        let (following, directive) = (self.rest().first(), self.directive);
         match word {
             b"__DATE__" | b"__TIME__" | b"__TIMESTAMP__" => {
                 return Err(Bypass::new(OCLSHIM_BYPASS_TIME_MACRO, quoted(word)));
@@ -251,7 +252,7 @@ impl<'a> Lexer<'a> {
                 if previous == b"defined" || (follows_directive && take_a_name.contains(&directive)) {
                     return Ok(());
                 }
-                self.skip_blanks();
+                self.skip_blanks()?;
                 // In a macro it would look beside whichever file uses the macro.
                 if word == b"__has_embed" || directive == b"define" || !self.rest().starts_with(b"(") {
                     return Err(uncertain("__has_include is used through a macro"));

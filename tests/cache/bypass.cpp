@@ -47,9 +47,9 @@ TEST(bypass_for_time_macros, "mock") {
 }
 
 TEST(bypass_for_uncertain_text, "mock") {
-    for (const char *lines :
-         {"#define HAS(x) __has_include(x)", "#embed \"v.h\"", "R\"(/*)\"\n#include \"v.h\"",
-          "asm(\".incbin v.h\");", "#include <a//b.h>", "#include \"open"})
+    for (const char *lines : {"#define HAS(x) __has_include(x)", "#embed \"v.h\"",
+                              "R\"(/*)\"\n#include \"v.h\"", "asm(\".incbin v.h\");", "#include <a//b.h>",
+                              "#include \"open", "#warning #/*\n#include \"v.h\" */"})
         check_bypassed(skipped(lines), "", OCLSHIM_BYPASS_UNCERTAIN_SOURCE, "cannot be known for sure: ");
 }
 

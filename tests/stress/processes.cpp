@@ -100,7 +100,8 @@ TEST(processes_share_a_small_cache_under_kills_and_damage, "mock oclgrind") {
     build_and_check(in_use, PROGRAMS);
     uint64_t count, size;
     OK(oclshim_cache_usage(&count, &size));
-    CHECK(size <= limit);
+    // A store whose running total was deleted under it may go uncounted until the next eviction.
+    CHECK(size <= limit + limit / ROOM);
     CHECK(list_files("cache/work") == Strings{"cache/work/oclshim.total"});
 
     const std::string outcomes = read_file("checked");
