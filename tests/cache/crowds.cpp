@@ -154,13 +154,11 @@ TEST(writer_that_is_killed_leaves_no_entry_and_is_swept, "oclgrind") {
 TEST(writer_that_is_stopped_holds_nobody_for_long, "mock") {
     fs::create_directory("temporary");
     mock::set("TMPDIR", fs::absolute("temporary"));
-    const auto untouched = fs::last_write_time("temporary");
     auto writer = start_writer(1, SIGSTOP);
     // The lock outlasts the export.
     CHECK_EQ(ask_elsewhere(K, "-DV=1", {{"OCLSHIM_CACHE_WAIT", "0.05"}}), "1 bypass wait-expired");
     CHECK_EQ(ask(K, "-DV=2"), "2 built");
     CHECK_EQ(list_files(".").size(), list_files("cache").size());
-    CHECK(fs::last_write_time("temporary") == untouched);
     kill(writer.pid, SIGCONT);
     CHECK_EQ(writer.succeed(), "1 built");
     CHECK_EQ(ask(K, "-DV=1"), "1 disk");

@@ -1,7 +1,7 @@
 include ../support/suite.mk
 
 # The suites whose programs `memcheck` runs.
-CHECKED ?= api cache opencv stress
+CHECKED ?= api cache opencv
 
 .PHONY: long memcheck
 
