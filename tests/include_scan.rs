@@ -126,6 +126,7 @@ fn real_paths(paths: impl Iterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
 fn clang_dependencies(dialect: &[&str]) -> BTreeSet<PathBuf> {
     let output = Command::new("clang-15")
         .args("-cc1 -triple spir64 -Eonly -w -I one -I two -sys-header-deps -MG -MT all".split(' '))
+        .args(["-nostdsysteminc", "-nobuiltininc"])
         .args(dialect)
         .args(["-dependency-file", "-", "main.cl"])
         .output()
