@@ -46,6 +46,8 @@ function(oclshim_check_kernels target)
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
       COMMAND oclshim::command build "${kernel}" --depfile "${stamp}.d" --depfile-target "${stamp}"
               ${options} -- ${arg_FLAGS}
+      # CMake 3.22 and earlier misread the empty rule that each header gets, and none needs it.
+      COMMAND sed -i "/:$/d" "${stamp}.d"
       COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
       DEPENDS "${kernel}" oclshim::command
       DEPFILE "${stamp}.d"
