@@ -42,7 +42,8 @@ pub fn find_command(given: Option<&Path>) -> Result<PathBuf> {
 }
 
 pub struct Worker<'a> {
-    child: Child,
+    /// Until it has been ended.
+    child: Option<Child>,
     socket: UnixStream,
     /// What it prints. Only its last words before a crash are ever shown.
     printed: Option<File>,
@@ -69,7 +70,7 @@ impl<'a> Worker<'a> {
                 .env_remove("OCLSHIM_LOG")
                 .env_remove(report::TALLY_VARIABLE)
                 .env_remove(report::RECORD_VARIABLE);
-            Ok(Worker { child: process.spawn()?, socket, printed, cancelled, deadline: Instant::now() })
+            Ok(Worker { child: Some(process.spawn()?), socket, printed, cancelled, deadline: Instant::now() })
         };
         let mut worker = spawn().map_err(|cause| Error::io("start", command, cause))?;
         let answer = worker.ask(greeting, START_TIMEOUT).and_then(|answer| answer);
@@ -94,9 +95,11 @@ impl<'a> Worker<'a> {
     }
 
     fn obituary(&mut self) -> Error {
-        process::kill_group(&mut self.child);
-        // A host that reaps every child, or ignores SIGCHLD, leaves no status to report.
-        let how = self.child.wait().map_or(String::new(), |status| format!(" ({status})"));
+        let how = self
+            .child
+            .take()
+            .and_then(process::end_group)
+            .map_or(String::new(), |status| format!(" ({status})"));
         let last_words = self.last_line().map_or(String::new(), |line| format!(", saying {line}"));
         Error::new(OCLSHIM_ERROR_COMPILER_CRASHED, format!("the compiler's process died{how}{last_words}"))
     }
@@ -120,7 +123,7 @@ impl Read for Worker<'_> {
                 return Err(ErrorKind::TimedOut.into());
             }
             // The compiler's own children may hold the socket open after it has died.
-            if !matches!(self.child.try_wait(), Ok(None)) {
+            if self.child.as_ref().and_then(process::has_ended) != Some(false) {
                 return Ok(0);
             }
         }
@@ -129,7 +132,6 @@ impl Read for Worker<'_> {
 
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
-        process::kill_group(&mut self.child);
-        let _ = self.child.wait();
+        self.child.take().and_then(process::end_group);
     }
 }

@@ -60,24 +60,29 @@ pub fn search_dirs(flags: &Flags) -> Result<Option<Vec<PathBuf>>, Bypass> {
         match &item.role {
             Role::IncludeDir(dir) => {
                 sure &= !dir.contains(&b'\'') && !dir.starts_with(b"=") && !dir.starts_with(b"$");
+                sure &= check_options_in(dir)?;
                 // Some drivers drop the quotes and some keep them.
                 let unquoted: Vec<u8> = dir.iter().copied().filter(|byte| *byte != b'"').collect();
                 dirs.push(path(&unquoted).to_owned());
                 dirs.extend((unquoted != *dir).then(|| path(dir).to_owned()));
             }
-            Role::Unknown => sure &= check_unknown(&item.written)?,
-            _ if flags.kept_whole() => _ = check_unknown(&item.written)?,
-            _ => {}
+            _ => sure &= check_options_in(&item.written)?,
         }
     }
     Ok(sure.then_some(dirs))
 }
 
-/// Fails if any reading of `option` could make the compiler read a file.
-/// Gives false if one could add a folder to the search.
-fn check_unknown(option: &[u8]) -> Result<bool, Bypass> {
+/// Fails if any reading of `text` could make the compiler use a file. Gives false if one could add
+/// a folder to the search. Quotes hide nothing: PoCL splits at a tab inside them, and rusticl at each.
+fn check_options_in(text: &[u8]) -> Result<bool, Bypass> {
+    let is_quote = |byte: &u8| b"\"'\\".contains(byte);
+    let unquoted: Vec<u8> = text.iter().copied().filter(|byte| !is_quote(byte)).collect();
+    let words =
+        text.split(|byte| flags::is_space(byte) || is_quote(byte)).chain(unquoted.split(flags::is_space));
     let mut sure = true;
-    for word in option.split(|byte| flags::is_space(byte) || b"\"'\\".contains(byte)) {
+    for word in
+        words.filter(|word| matches!(word, [b'-', b'-' | b'a'..=b'z' | b'A'..=b'Z', ..] | [b'@', _, ..]))
+    {
         let starts = |prefix: &&str| word.starts_with(prefix.as_bytes());
         if ["-include", "--include", "-imacros", "--imacros"].iter().any(starts) {
             return Err(Bypass::new(OCLSHIM_BYPASS_FORCED_INCLUDE, quoted(word)));
@@ -85,7 +90,7 @@ fn check_unknown(option: &[u8]) -> Result<bool, Bypass> {
         sure &= !starts(&"-I");
         let is_harmless = word == b"-w"
             || (HARMLESS_FLAGS.iter().chain(&["-D", "-U", "-I"]).any(starts) && !starts(&"-Wp,"));
-        if !is_harmless && ["-", "@"].iter().any(starts) {
+        if !is_harmless {
             return Err(Bypass::new(OCLSHIM_BYPASS_UNKNOWN_FLAG, quoted(word)));
         }
     }

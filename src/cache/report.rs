@@ -1,5 +1,6 @@
 //! Tells of each request: in the counters, the log, and for `oclshim run` its tally and recording.
 
+use std::fmt::Display;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -16,7 +17,7 @@ use crate::flags::Flags;
 use crate::format::recording::{self, Recorded};
 use crate::source::Kind;
 
-/// A file that gets a line for each event: its name and the microseconds saved.
+/// A file that gets a line for each event: its name, then the microseconds saved or another detail.
 pub const TALLY_VARIABLE: &str = "OCLSHIM_RUN_TALLY";
 /// The folder to record into.
 pub const RECORD_VARIABLE: &str = "OCLSHIM_RUN_RECORD";
@@ -55,20 +56,24 @@ pub fn report(job: &Job, provenance: &Provenance, succeeded: bool, saved: Durati
             false => append(Path::new(&destination), &line),
         };
     }
-    tally(provenance.outcome(), saved);
+    tally(provenance.outcome(), saved.as_micros());
     if let Some(dir) =
         process::variable(RECORD_VARIABLE).filter(|_| succeeded && job.source.kind() != Kind::Binary)
     {
-        tally(if record(job, Path::new(&dir)).is_some() { "recorded" } else { "unrecorded" }, Duration::ZERO);
+        match record(job, Path::new(&dir)) {
+            Ok(file) => tally("recorded", file.display()),
+            Err(why) => tally("unrecorded", why),
+        }
     }
 }
 
-pub fn tally(event: &str, saved: Duration) {
+pub fn tally(event: &str, detail: impl Display) {
     if let Some(path) = process::variable(TALLY_VARIABLE) {
         // Never created here: a daemon may outlive the command that it was started by.
         let file = OpenOptions::new().append(true).open(path);
-        let _ =
-            file.and_then(|mut file| file.write_all(format!("{event} {}\n", saved.as_micros()).as_bytes()));
+        let _ = file.and_then(|mut file| {
+            file.write_all(format!("{event} {}\n", one_line(&detail.to_string())).as_bytes())
+        });
     }
 }
 
@@ -84,16 +89,16 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
     file.write_all(line.as_bytes())
 }
 
-fn record(job: &Job, dir: &Path) -> Option<()> {
-    let flags = Flags::parse(job.sent.as_deref().unwrap_or_default()).ok()?;
-    let tree = Inputs::gather(job, &flags).ok()?.tree;
-    let working_dir = if tree.digest.is_some() { std::env::current_dir().ok()? } else { PathBuf::new() };
+fn record(job: &Job, dir: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
+    let flags = Flags::parse(job.sent.as_deref().unwrap_or_default())?;
+    let tree = Inputs::gather(job, &flags).map_err(|why| why.to_string())?.tree;
+    let working_dir = if tree.digest.is_some() { std::env::current_dir()? } else { PathBuf::new() };
     let headers = tree.headers.into_iter().filter(|header| !header.paths.is_empty()).collect();
     let bytes =
         Recorded { source: job.source.clone(), flags: job.sent.clone(), working_dir, headers }.encode();
     let path = dir.join(&blake3::hash(&bytes).to_hex()[..32]).with_extension(recording::EXTENSION);
-    if fs::read(&path).is_ok_and(|existing| existing == bytes) {
-        return Some(());
+    if !fs::read(&path).is_ok_and(|existing| existing == bytes) {
+        files::write(&path, &bytes)?;
     }
-    files::write(&path, &bytes).ok()
+    Ok(path)
 }

@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, OsStr, OsString, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::process::Child;
+use std::path::PathBuf;
+use std::process::{Child, ExitStatus};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, Ordering::*};
 
@@ -93,37 +93,48 @@ impl ThreadId {
 
 /// The shared library or the executable that this code is in.
 pub fn own_file() -> Option<PathBuf> {
-    file_at(own_file as *const c_void)
-}
-
-/// Where the dynamic linker finds oclshim's shared library, if it does.
-pub fn installed_library() -> Option<PathBuf> {
-    // SAFETY: our library has no initialiser, and its symbol is read as a plain address.
-    unsafe {
-        let library = libloading::Library::new("liboclshim.so.1").ok()?;
-        file_at(*library.get::<*const c_void>("clInitLayer").ok()?)
-    }
-}
-
-fn file_at(address: *const c_void) -> Option<PathBuf> {
-    // SAFETY: dladdr fills the struct, whose name is a C string for as long as the file is loaded.
-    let name = unsafe {
-        let mut found: libc::Dl_info = std::mem::zeroed();
-        let is_found = libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null();
-        Path::new(OsStr::from_bytes(CStr::from_ptr(is_found.then_some(found.dli_fname)?).to_bytes()))
-    };
+    let name = file_at(own_file as *const c_void)?;
     // An executable has the name that it was started by, which may be no path at all.
     let is_library = name.file_name()?.as_bytes().starts_with(b"lib");
     if is_library { name.canonicalize().ok() } else { std::env::current_exe().ok() }
 }
 
-/// Kills a child that leads a process group, with all that it started.
-pub fn kill_group(child: &mut Child) {
-    // Once it has been reaped, its number may be another's.
-    if matches!(child.try_wait(), Ok(None)) {
-        // SAFETY: kill takes plain numbers.
-        unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
+/// The file that the dynamic linker opens for `name`, if it can, and if that is a layer.
+pub fn find_layer(name: &OsStr) -> Option<PathBuf> {
+    // SAFETY: the user means this library to be loaded, and its symbol is read as a plain address.
+    unsafe {
+        let library = libloading::Library::new(name).ok()?;
+        file_at(*library.get::<*const c_void>("clInitLayer").ok()?)?.canonicalize().ok()
     }
+}
+
+fn file_at(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: dladdr fills the struct, whose name is a C string for as long as the file is loaded.
+    unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null();
+        is_found.then(|| OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes()).into())
+    }
+}
+
+/// Whether a child has ended, or `None` if someone has reaped it. It is left to be reaped.
+pub fn has_ended(child: &Child) -> Option<bool> {
+    let how = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+    // SAFETY: waitid fills in the record, or leaves it zeroed.
+    unsafe {
+        let mut ended: libc::siginfo_t = std::mem::zeroed();
+        (libc::waitid(libc::P_PID, child.id(), &mut ended, how) == 0).then(|| ended.si_pid() != 0)
+    }
+}
+
+/// Ends a child that leads a process group, with all that it started, and reaps it.
+/// A host that reaps every child, or ignores SIGCHLD, leaves no status to give.
+pub fn end_group(mut child: Child) -> Option<ExitStatus> {
+    // Once it has been reaped, its number may be another's.
+    has_ended(&child)?;
+    // SAFETY: kill takes plain numbers.
+    unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
+    child.wait().ok()
 }
 
 /// Ends this process, and its group if it leads one. A compiler may be running, so no destructor does.

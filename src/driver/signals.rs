@@ -3,12 +3,32 @@
 use std::ffi::c_int;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::Relaxed};
 use std::{io, mem, ptr};
 
 use libc::*;
 
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
+
+static ON_BROKEN_PIPE: AtomicUsize = AtomicUsize::new(SIG_DFL);
+
+/// Makes the executable note how it was told to treat SIGPIPE, before Rust's runtime changes that.
+/// It is a macro so that the library has no initialiser.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! note_signals_before_main {
+    () => {
+        #[used]
+        // SAFETY: the function needs nothing that the runtime sets up.
+        #[unsafe(link_section = ".init_array")]
+        static BEFORE_MAIN: extern "C" fn() = $crate::driver::signals::note_on_broken_pipe;
+    };
+}
+
+pub extern "C" fn note_on_broken_pipe() {
+    // SAFETY: plain numbers; Rust's runtime is about to ignore the signal anyway.
+    ON_BROKEN_PIPE.store(unsafe { signal(SIGPIPE, SIG_IGN) }, Relaxed);
+}
 
 /// Notes the first request to stop, for [`interruption`]. A second one ends the process.
 pub fn catch_interruptions() {
@@ -56,14 +76,13 @@ pub fn run_in_our_place(command: &mut Command) -> io::Result<ExitStatus> {
     unsafe {
         let (mut relayed, mut before): (sigset_t, sigset_t) = (mem::zeroed(), mem::zeroed());
         sigfillset(&mut relayed);
-        // A shell must see us stop when the job does.
-        [SIGTSTP, SIGTTIN, SIGTTOU].into_iter().for_each(|signal| _ = sigdelset(&mut relayed, signal));
         sigprocmask(SIG_BLOCK, &relayed, &mut before);
         let on_child = signal(SIGCHLD, SIG_DFL);
         command.pre_exec(move || {
             // SIGKILL cannot be relayed.
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             signal(SIGCHLD, on_child);
+            signal(SIGPIPE, ON_BROKEN_PIPE.load(Relaxed));
             sigprocmask(SIG_SETMASK, &before, ptr::null_mut());
             Ok(())
         });
@@ -75,8 +94,14 @@ pub fn run_in_our_place(command: &mut Command) -> io::Result<ExitStatus> {
             let mut sent: siginfo_t = mem::zeroed();
             let signal = sigwaitinfo(&relayed, &mut sent);
             // The terminal signals the whole job, and the child's own signals are not for itself.
-            let from_terminal = sent.si_code == SI_KERNEL && [SIGINT, SIGQUIT, SIGWINCH].contains(&signal);
-            if signal > 0 && signal != SIGCHLD && !from_terminal && sent.si_pid() != child.id() as pid_t {
+            let from_terminal = sent.si_code == SI_KERNEL
+                && [SIGINT, SIGQUIT, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU].contains(&signal);
+            if signal == SIGCHLD {
+                // A shell must see the job stop. But whoever sent SIGSTOP will continue only the child.
+                if sent.si_code == CLD_STOPPED && sent.si_status() != SIGSTOP {
+                    raise(SIGSTOP);
+                }
+            } else if signal > 0 && !from_terminal && sent.si_pid() != child.id() as pid_t {
                 kill(child.id() as pid_t, signal);
             }
         }

@@ -23,7 +23,6 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 use std::{ptr, slice};
 
 use cl_sys::*;
@@ -133,7 +132,7 @@ pub unsafe extern "C" fn clInitLayer(
     optionally(|| {
         process::note_opencl_started();
         quirks::remember_variables();
-        report::tally("layer", Duration::ZERO);
+        report::tally("layer", "");
         None::<()>
     });
     // SAFETY: by the contract above.

@@ -37,6 +37,15 @@ TEST(bypass_for_flags_that_move_the_search, "oclgrind") {
     CHECK_EQ(ask(INCLUDING, "-I inc -w -Wall -O2 -cl-mad-enable"), "1 built");
 }
 
+TEST(bypass_for_an_option_that_quotes_do_not_hide, "pocl") {
+    const std::string flags = "-D \"A=1\t-include\tv.h\"";
+    write_file("v.h", define_v(1));
+    CHECK_EQ(ask(K, flags), "1 bypass forced-include");
+    write_file("v.h", define_v(2));
+    CHECK_EQ(ask(K, flags), "2 bypass forced-include");
+    CHECK_EQ(ask(K, "-D \"V=5 - 1 -1\""), "3 built");
+}
+
 TEST(bypass_for_time_macros, "mock") {
     for (const std::string macro : {"__DATE__", "__TIME__", "__TIMESTAMP__"}) {
         check_bypassed(skipped(macro), "", OCLSHIM_BYPASS_TIME_MACRO, macro);

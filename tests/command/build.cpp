@@ -46,6 +46,7 @@ TEST(build_reports_in_json, "mock") {
     CHECK_EQ(from_json(cold.out, wanted),
              "-D V=1 [('built', 'CL_SUCCESS'), ('failed', 'OCLSHIM_ERROR_COMPILER_CRASHED')]");
     CHECK_HAS(from_json(oclshim(1, arguments).out, wanted), "('cached', 'CL_SUCCESS')");
+    CHECK_HAS(oclshim(0, {"build", odd, "--", "-DV", "-g"}).err, "is not cached, because");
     CHECK_HAS(oclshim(0, {"build", "--no-cache", odd, "--", "-DV"}).err, "1 built");
 }
 
@@ -59,6 +60,10 @@ TEST(build_refuses_bad_input_in_one_line_and_loses_nothing, "mock") {
     refuses(2, {"build", "a/k.cl", "--device", "::Voodoo"}, "no device matches `::Voodoo`; found Mock [Toy]");
     refuses(2, {"build", "a/k.cl", "--", "-D"}, "-D");
     refuses(2, {"build", "a/k.cl", "-o", "./a/k.cl"}, "is an input");
+    refuses(2, {"build", "-o", "a/k.cl", "b/k.cl"}, "is source code");
+    write_file("including.cl", "#include \"table\"\n");
+    write_file("table", "");
+    refuses(2, {"build", "including.cl", "--depfile", "table"}, "table is an input");
     refuses(2, {"build", "a/k.cl", "b/k.cl", "-o", "out"}, "out/k.blob would be written twice");
     refuses(2, {"build", "-q", "a/k.cl", "-o", "b/k.cl/x", "--", "-DV"}, "cannot create b/k.cl");
     CHECK_EQ(read_file("a/k.cl"), K);

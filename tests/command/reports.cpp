@@ -23,9 +23,14 @@ TEST(info_names_each_problem, "mock") {
         oclshim(1, {"info"},
                 {{"OCLSHIM_CACHE_DIR", "file"}, {"OCLSHIM_DEVICE", ":TPU:"}, {"OCLSHIM_LIBRARY", "file"}})
             .out;
-    for (const char *problem :
-         {"file: not a directory", "the type `TPU`", "loader runs layers: no", "use ocl-icd"})
+    for (const char *problem : {"file: not a directory", "the type `TPU`", "cannot be loaded as a layer"})
         CHECK_HAS(report, problem);
+    // To the command, a layer that never answers looks like a loader that runs none.
+    write_file("idle.c", "void clInitLayer(void) {}");
+    Process({"cc", "-shared", "-fPIC", "idle.c", "-o", "idle.so"}).succeed();
+    const std::string idle = oclshim(0, {"info"}, {{"OCLSHIM_LIBRARY", "./idle.so"}}).out;
+    CHECK_HAS(idle, "loader runs layers: no");
+    CHECK_HAS(idle, "use ocl-icd");
 }
 
 TEST(cache_verbs_list_verify_and_trim, "mock") {
@@ -111,6 +116,6 @@ TEST(every_verb_has_an_example_a_section_in_the_manual_and_a_completion, "none")
         CHECK_HAS(page, "Usage: oclshim " + verb);
         CHECK_HAS(offered, verb);
     }
-    CHECK_HAS(page, "Exit status");
+    CHECK_HAS(page, "EXIT STATUS");
     CHECK_EQ(count_of(page + offered, "worker"), 0);
 }

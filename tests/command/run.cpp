@@ -2,7 +2,7 @@
 #include "command.hpp"
 
 #include <csignal>
-#include <unistd.h>
+#include <sys/wait.h>
 
 using namespace command;
 
@@ -50,8 +50,21 @@ TEST(run_passes_on_signals_both_ways, "none") {
         wait_until([&] { return !fs::exists(child, gone); });
     }
     const Strings masks = {"grep", "^Sig[BI]", "/proc/self/status"};
-    signal(SIGHUP, SIG_IGN);
     CHECK_EQ(oclshim(0, {"run", masks[0], masks[1], masks[2]}).out, Process(masks).succeed());
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    CHECK_EQ(oclshim(0, {"run", masks[0], masks[1], masks[2]}).out, Process(masks).succeed());
+}
+
+TEST(run_stops_and_goes_on_with_its_command, "none") {
+    Process running(line({"run", "--", "sh", "-c", ": >started; until [ -e done ]; do sleep 0.05; done"}));
+    wait_until([] { return fs::exists("started"); });
+    kill(running.pid, SIGTSTP);
+    int status;
+    CHECK(waitpid(running.pid, &status, WUNTRACED) == running.pid && WIFSTOPPED(status));
+    write_file("done", "");
+    kill(running.pid, SIGCONT);
+    CHECK_EQ(running.wait().status, 0);
 }
 
 TEST(run_says_how_to_install_a_missing_library, "mock") {
@@ -108,7 +121,7 @@ TEST(run_warns_of_what_it_could_not_record, "mock") {
     write_file("v.h", "#define V 1\n");
     write_file("k.cl", "#define H \"v.h\"\n#include H\n" + K);
     CHECK_HAS(oclshim(0, application({"run", "--record", "r", "--"}, "", {"k.cl"})).err,
-              "1 program could not be recorded");
+              "not recorded: a macro names an included file");
     CHECK_HAS(oclshim(0, application({"run", "--record", "r", "--"}, "", {})).err,
               "built nothing from source");
 }
@@ -120,8 +133,16 @@ TEST(warm_names_what_is_wrong_and_builds_the_rest, "mock") {
     oclshim(0, application({"run", "--record", "r", "--"}, "-DV=1", {"k.cl"}), {{"OCLSHIM_CACHE", "off"}});
     refuses(2, {"warm", "r", "--device", "Voodoo"}, "no device matches");
     refuses(2, {"warm", "r"}, "readonly", {{"OCLSHIM_CACHE", "readonly"}});
-    CHECK_HAS(oclshim(1, {"warm", "r"}, {{"OCLSHIM_CACHE_SIZE", "10"}}).err, "is not cached for Toy");
+    CHECK_HAS(oclshim(1, {"warm", "r"}, {{"OCLSHIM_CACHE_SIZE", "10"}}).err, "is not cached, because");
     CHECK_HAS(oclshim(1, {"warm", "r"}, {{"MOCK_PRAGMA", "fail 0 no luck"}}).err, "no luck");
+
+    write_file("r/._hidden.oclrec", "");
+    oclshim(0, {"warm", "r"});
+    CHECK_HAS(oclshim(0, {"warm", "r"}, {{"OCLSHIM_CACHE_PATH", "cache"}, {"OCLSHIM_CACHE_DIR", "new"}}).err,
+              "1 built");
+    CHECK_HAS(oclshim(1, {"warm", "r"}, {{"OCLSHIM_CACHE_DIR", "new"}, {"OCLSHIM_CACHE_SIZE", "10"}}).err,
+              "too small");
+    fs::remove("r/._hidden.oclrec");
 
     write_file("r/cut.oclrec", read_file(list_files("r").at(0)).substr(0, 50));
     refuses(1, {"warm", "-q", "r"}, "r/cut.oclrec: the recording is damaged");

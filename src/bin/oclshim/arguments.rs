@@ -15,25 +15,28 @@ use oclshim::selector;
 
 const OVERVIEW: &str = "\
 Examples:
-  oclshim info                              what is installed, and what is missing
-  oclshim build *.cl -- -I include -D N=4   check kernels, and cache them
-  oclshim run -- ./app                      give any OpenCL application the cache
-  oclshim explain -54                       what an error code means
+  oclshim info                      what is installed, what is missing
+  oclshim build *.cl -- -I include  check kernels, and cache them
+  oclshim run -- ./app              give any application the cache
+  oclshim explain -54               what an error code means
 
 Exit status:
-  0  success
-  1  a program did not build or was not cached, or something is damaged or missing
-  2  the work could not be done: wrong arguments, a missing file, no such device
-  `run` ends as its command did, or with 125 (our failure), 126 (cannot be run) or 127 (not found).
+  0    success
+  1    a program did not build, `warm` did not cache one, a file is
+       damaged, or `info` found no device or no usable cache
+  2    wrong arguments, a missing file, no such device
+  125  `run` failed; otherwise it ends as its command did
+  126  the command cannot be run
+  127  the command was not found
 
 Environment:
   OCLSHIM_DEVICE      the default device, written as for --device
   OCLSHIM_CACHE       on, readonly or off
   OCLSHIM_CACHE_DIR   the cache's folder (default: ~/.cache/oclshim)
   OCLSHIM_CACHE_SIZE  its bound, such as 500M (default: 1 GiB)
-  OCLSHIM_CACHE_PATH  further read-only caches, with colons between them
-  OCLSHIM_CACHE_WAIT  seconds to wait for another builder of the same program (default: 20)
-  OCLSHIM_LOG         stderr or a file, which gets a line for each build
+  OCLSHIM_CACHE_PATH  read-only caches, with colons between them
+  OCLSHIM_CACHE_WAIT  seconds to wait for another builder (default: 20)
+  OCLSHIM_LOG         stderr or a file: a line for each build
   OCLSHIM_LIBRARY     the liboclshim.so that `run` uses as the layer";
 
 /// Build, cache and inspect OpenCL programs

@@ -23,16 +23,16 @@ use crate::{depfile, flags, output, verdict};
 pub fn build(arguments: &Build, json: bool) -> Result<ExitCode> {
     let flags = flags::parse(&arguments.flags)?;
     let sources = arguments.files.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?;
-    let outputs = name_outputs(arguments)?;
+    let outputs = name_outputs(arguments);
     let context = Context::create(&[arguments.device.or_default()?])?;
     let identity = &context.core.targets[0].identity;
     check_flags(flags.canonical(), &context.core.targets)?;
     if !arguments.no_cache {
         crate::cache::warn_if_unusable();
     }
-    // Before the build, so that an edit made during it still leaves the target out of date.
-    let dependencies =
-        arguments.depfile.as_ref().map(|path| (path, depfile::dependencies(&sources, &flags, identity)));
+    let headers: Vec<_> = sources.iter().map(|source| depfile::headers(source, &flags, identity)).collect();
+    let inputs = arguments.files.iter().chain(headers.iter().flatten().flatten());
+    check_nothing_is_lost(inputs, outputs.iter().chain(&arguments.depfile))?;
 
     let mut progress = Progress::start(sources.len(), arguments.work.quiet);
     let mut programs = vec![Value::Null; sources.len()];
@@ -62,12 +62,12 @@ pub fn build(arguments: &Build, json: bool) -> Result<ExitCode> {
         }
     }
     let all_built = batch.outcomes.iter().all(Result::is_ok);
-    if let Some((path, dependencies)) = dependencies.filter(|_| all_built) {
+    if let Some(path) = arguments.depfile.as_ref().filter(|_| all_built) {
         let targets = match &arguments.depfile_target {
             None if !outputs.is_empty() => &outputs[..],
             named => std::slice::from_ref(named.as_ref().unwrap_or(path)),
         };
-        write(path, &depfile::rule(targets, &dependencies)?)?;
+        write(path, &depfile::rule(targets, &depfile::dependencies(&arguments.files, headers))?)?;
     }
     let report = json!({
         "device": identity.device,
@@ -112,9 +112,9 @@ fn hint_at_folder(file: &Path, ending: &Ending, progress: &Progress) {
     }
 }
 
-/// One for each file, or none. No output replaces an input, or another output.
-fn name_outputs(arguments: &Build) -> Result<Vec<PathBuf>> {
-    let outputs = match &arguments.output {
+/// One for each file, or none.
+fn name_outputs(arguments: &Build) -> Vec<PathBuf> {
+    match &arguments.output {
         None => Vec::new(),
         Some(path)
             if arguments.files.len() == 1
@@ -129,15 +129,25 @@ fn name_outputs(arguments: &Build) -> Result<Vec<PathBuf>> {
                 |file: &PathBuf| dir.join(file.file_name().unwrap_or_default()).with_extension(extension);
             arguments.files.iter().map(inside).collect()
         }
-    };
+    }
+}
+
+fn check_nothing_is_lost<'a>(
+    inputs: impl Iterator<Item = &'a PathBuf>,
+    outputs: impl Iterator<Item = &'a PathBuf>,
+) -> Result<()> {
     let real =
         |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
-    let mut taken: HashMap<PathBuf, &str> =
-        arguments.files.iter().map(|file| (real(file), "is an input")).collect();
-    for path in outputs.iter().chain(&arguments.depfile) {
-        if let Some(clash) = taken.insert(real(path), "would be written twice") {
+    let mut taken: HashMap<PathBuf, &str> = inputs.map(|file| (real(file), "is an input")).collect();
+    for path in outputs {
+        // `-o *.cl` names the first kernel.
+        let is_source =
+            path.is_file() && path.extension().is_some_and(|extension| extension == "cl" || extension == "h");
+        if let Some(clash) =
+            taken.insert(real(path), "would be written twice").or(is_source.then_some("is source code"))
+        {
             return Err(Error::argument(format!("{} {clash}; give another name or folder", path.display())));
         }
     }
-    Ok(outputs)
+    Ok(())
 }

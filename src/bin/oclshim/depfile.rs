@@ -1,11 +1,10 @@
 //! Rules for make, Ninja and CMake.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use oclshim::cache::Bypass;
 use oclshim::cache::includes::{self, Tree};
 use oclshim::error::{Error, Result};
 use oclshim::flags::Flags;
@@ -17,37 +16,32 @@ use crate::output;
 /// No such file exists, so whatever depends on it is always out of date.
 const UNKNOWN: &str = "oclshim-headers-unknown";
 
-/// Absolute, because build tools differ on what a relative path starts from.
-pub fn dependencies(sources: &[Arc<Source>], flags: &Flags, device: &Identity) -> BTreeSet<PathBuf> {
-    let mut files = Vec::new();
-    for source in sources {
-        files.push(OsStr::from_bytes(source.name()).into());
-        if source.kind() != Kind::Text {
-            continue;
-        }
-        let system_dirs = device.family().system_include_dirs();
-        match includes::search_dirs(flags)
-            .and_then(|dirs| Tree::gather(source.bytes(), dirs.as_deref(), system_dirs))
-        {
-            Ok(tree) => files.extend(tree.files),
-            Err(why) => {
-                output::say(format_args!(
-                    "warning: {} will be built every time, because {why}",
-                    source.label()
-                ));
-                files.push(UNKNOWN.into());
-            }
-        }
+/// Every file that `source` could include, or why that cannot be known.
+pub fn headers(source: &Source, flags: &Flags, device: &Identity) -> Result<Vec<PathBuf>, Bypass> {
+    if source.kind() != Kind::Text {
+        return Ok(Vec::new());
     }
-    files.into_iter().map(|file: PathBuf| std::path::absolute(&file).unwrap_or(file)).collect()
+    let dirs = includes::search_dirs(flags)?;
+    Ok(Tree::gather(source.bytes(), dirs.as_deref(), device.family().system_include_dirs())?.files)
+}
+
+/// Absolute, because build tools differ on what a relative path starts from.
+pub fn dependencies(files: &[PathBuf], headers: Vec<Result<Vec<PathBuf>, Bypass>>) -> BTreeSet<PathBuf> {
+    let known = files.iter().zip(headers).flat_map(|(file, headers)| {
+        headers.unwrap_or_else(|why| {
+            output::say(format_args!("warning: {} will be built every time, because {why}", file.display()));
+            vec![UNKNOWN.into()]
+        })
+    });
+    files.iter().cloned().chain(known).map(|file| std::path::absolute(&file).unwrap_or(file)).collect()
 }
 
 pub fn rule(targets: &[PathBuf], dependencies: &BTreeSet<PathBuf>) -> Result<Vec<u8>> {
     let targets = targets.iter().map(|path| escape(path)).collect::<Result<Vec<_>>>()?;
     let dependencies = dependencies.iter().map(|path| escape(path)).collect::<Result<Vec<_>>>()?;
     let mut rule = [&targets.join(&b' ')[..], b": ", &dependencies.join(&b" \\\n  "[..]), b"\n"].concat();
-    // With a rule of its own, a header that is deleted does not stop make.
-    for dependency in dependencies {
+    // With a rule of its own, a header that is deleted does not stop make. These two would change that rule's kind.
+    for dependency in dependencies.iter().filter(|path| !path.contains(&b'=') && !path.contains(&b'%')) {
         rule.extend([&dependency[..], b":\n"].concat());
     }
     Ok(rule)

@@ -29,10 +29,14 @@ pub fn inspect(file: &Path, only_source: bool, json: bool) -> Result<ExitCode> {
 }
 
 fn source_in(bytes: &[u8]) -> Result<Arc<Source>> {
-    if bytes.starts_with(recording::FORMAT.magic) {
-        return Ok(Recorded::decode(bytes)?.source);
-    }
-    Blob::decode(bytes)?.source.ok_or_else(|| Error::argument("the program was written without its source"))
+    let source = if bytes.starts_with(recording::FORMAT.magic) {
+        Some(Recorded::decode(bytes)?.source)
+    } else if bytes.starts_with(entry::FORMAT.magic) || LegacyProgram::parse(bytes).is_some() {
+        None
+    } else {
+        Blob::decode(bytes)?.source
+    };
+    source.ok_or_else(|| Error::argument("it holds no source"))
 }
 
 fn describe(bytes: Vec<u8>) -> Result<Value> {

@@ -13,10 +13,14 @@ pub const PROBE_VERB: &str = "layer-probe";
 const LAYERS: &str = "OPENCL_LAYERS";
 
 pub fn find_library() -> Result<PathBuf> {
-    if let Some(named) = process::variable("OCLSHIM_LIBRARY").map(PathBuf::from) {
-        return named
-            .canonicalize()
-            .map_err(|cause| Error::io("use", &named, cause).about("OCLSHIM_LIBRARY"));
+    if let Some(named) = process::variable("OCLSHIM_LIBRARY") {
+        let no_layer = || {
+            Error::argument(format!(
+                "OCLSHIM_LIBRARY is {}, which cannot be loaded as a layer",
+                named.display()
+            ))
+        };
+        return process::find_layer(&named).ok_or_else(no_layer);
     }
     let own_dir = process::own_file().and_then(|file| Some(file.parent()?.to_owned()));
     let beside = |dir: PathBuf| {
@@ -26,7 +30,7 @@ pub fn find_library() -> Result<PathBuf> {
                    .deb or the tarball, or run `make install` in oclshim's source, or set OCLSHIM_LIBRARY to the file";
     own_dir
         .and_then(beside)
-        .or_else(process::installed_library)
+        .or_else(|| process::find_layer("liboclshim.so.1".as_ref()))
         .ok_or_else(|| Error::new(OCLSHIM_ERROR_NOT_FOUND, missing))
 }
 

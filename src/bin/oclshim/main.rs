@@ -26,6 +26,8 @@ use oclshim::error::{Error, Result};
 
 use arguments::{Arguments, Verb};
 
+oclshim::note_signals_before_main!();
+
 /// The work was done, and found a fault in what it was given.
 const FOUND_FAULT: u8 = 1;
 /// The work could not be done. It is also clap's status for wrong arguments.

@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use oclshim::cache::Provenance;
+use oclshim::cache::{Bypass, Provenance};
+use oclshim::constants::*;
 use oclshim::driver::signals;
 use oclshim::error::{Error, one_line};
 use oclshim::status;
@@ -23,22 +24,25 @@ impl Ending {
     pub fn word(&self) -> &'static str {
         match &self.result {
             Ok(provenance) if provenance.tier().is_some() => "cached",
-            Ok(provenance) if provenance.origin == oclshim::constants::OCLSHIM_ORIGIN_CALLER => "skipped",
+            Ok(provenance) if provenance.origin == OCLSHIM_ORIGIN_CALLER => "skipped",
             Ok(_) => "built",
             Err(_) => "failed",
         }
     }
 
+    fn bypass(&self) -> Option<&Bypass> {
+        self.result.as_ref().ok()?.bypass.as_ref()
+    }
+
     pub fn to_json(&self) -> Value {
         let code = self.result.as_ref().map_or_else(|error| error.status, |_| status::OCLSHIM_OK);
-        let bypass = self.result.as_ref().ok().and_then(|provenance| provenance.bypass.as_ref());
         json!({
             "file": self.name,
             "outcome": self.word(),
             "status": code,
             "status_name": status::meaning(code).0.to_string_lossy(),
             "message": self.result.as_ref().err().map(|error| &error.message),
-            "not_cached": bypass.map(ToString::to_string),
+            "not_cached": self.bypass().map(ToString::to_string),
             "log": text(&self.log),
         })
     }
@@ -108,6 +112,11 @@ impl Progress {
         self.bar.set_message(line);
         self.bar.inc(1);
         self.bar.suspend(|| output::relay(ending.messages()));
+        let was_asked_for =
+            |why: &&Bypass| [OCLSHIM_BYPASS_REQUESTED, OCLSHIM_BYPASS_DISABLED].contains(&why.reason);
+        if let Some(why) = ending.bypass().filter(|why| !was_asked_for(why)) {
+            self.say(format_args!("warning: {} is not cached, because {why}", ending.name));
+        }
     }
 
     pub fn say(&self, message: impl std::fmt::Display) {

@@ -1,5 +1,6 @@
 //! `oclshim run`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::process::ExitStatusExt;
@@ -55,17 +56,20 @@ fn prepare_recording(dir: &Path) -> io::Result<PathBuf> {
 }
 
 fn summarise(tally: &str, arguments: &Run, json: bool) {
-    let events = || tally.lines().filter_map(|line| line.split_once(' '));
-    let count = |name: &str| events().filter(|(event, _)| *event == name).count();
-    let [layers, hits, misses, bypasses, recorded, unrecorded] =
-        ["layer", "hit", "miss", "bypass", "recorded", "unrecorded"].map(count);
-    let saved = events()
-        .filter_map(|(_, microseconds)| microseconds.parse::<f64>().ok())
-        .fold(0.0, |sum, each| sum + each / 1e6);
+    let details = |event: &'static str| {
+        tally.lines().filter_map(move |line| line.strip_prefix(event)?.strip_prefix(' '))
+    };
+    let [layers, hits, misses, bypasses] =
+        ["layer", "hit", "miss", "bypass"].map(|event| details(event).count());
+    let saved =
+        details("hit").filter_map(|microseconds| microseconds.parse::<u64>().ok()).sum::<u64>() as f64 / 1e6;
+    let [recorded, unrecorded] =
+        ["recorded", "unrecorded"].map(|event| details(event).collect::<BTreeSet<_>>());
+    let recorded = recorded.len();
     if json {
         let report = json!({
             "layer_loaded": layers > 0, "hits": hits, "misses": misses, "bypasses": bypasses,
-            "seconds_saved": saved, "recorded": recorded, "unrecorded": unrecorded,
+            "seconds_saved": saved, "recorded": recorded, "not_recorded_because": unrecorded,
         });
         return output::relay(format!("{report}\n"));
     }
@@ -85,12 +89,10 @@ fn summarise(tally: &str, arguments: &Run, json: bool) {
             .map_or(String::new(), |dir| format!("; {recorded} recorded in {}", dir.display()));
         output::say(format_args!("{hits}, {misses}, {bypasses}; {saved:.2} s of compiling saved{recorded}"));
     }
-    if unrecorded > 0 {
-        let programs = counted(unrecorded, "program");
-        output::say(format_args!(
-            "warning: {programs} could not be recorded; OCLSHIM_LOG=stderr shows which have uncertain includes"
-        ));
-    } else if arguments.record.is_some() && layers > 0 && builds == 0 {
+    for why in &unrecorded {
+        output::say(format_args!("warning: a program was not recorded: {why}"));
+    }
+    if arguments.record.is_some() && layers > 0 && builds == 0 {
         output::say(
             "warning: the command built nothing from source; if it has a cache of its own, turn that off \
              while recording (OpenCV: OPENCV_OPENCL_CACHE_ENABLE=0)",

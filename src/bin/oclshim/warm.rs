@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use cl_sys::CL_DEVICE_TYPE_ALL;
 use oclshim::batch::Request;
-use oclshim::cache::settings::{Mode, Settings};
+use oclshim::cache::settings::{self, Mode, Settings};
 use oclshim::constants::OCLSHIM_MAX_BLOB_SIZE;
 use oclshim::error::{Error, Result};
 use oclshim::format::recording::{self, Recorded};
@@ -34,6 +34,8 @@ pub fn warm(arguments: &Warm, json: bool) -> Result<ExitCode> {
         }
     }
     let devices = devices(&arguments.device)?;
+    // What another cache has must still go into this one.
+    settings::change(|set| set.path = Some("".into()));
     let settings = Settings::current()?;
     if settings.mode != Mode::On {
         return Err(Error::argument(format!(
@@ -46,6 +48,9 @@ pub fn warm(arguments: &Warm, json: bool) -> Result<ExitCode> {
     let mut progress = Progress::start(requests.len() * devices.len(), arguments.work.quiet);
     let (mut reports, mut all_is_stored, mut keys) = (Vec::new(), unreadable.is_empty(), Vec::new());
     for device in &devices {
+        if devices.len() > 1 && !arguments.work.quiet {
+            progress.say(format_args!("for {}", device.device));
+        }
         let mut programs = vec![json!(null); requests.len()];
         let ran = arguments.work.pool().run(std::slice::from_ref(device), &requests, |heard| {
             if let Some((index, reply)) = heard {
@@ -53,24 +58,10 @@ pub fn warm(arguments: &Warm, json: bool) -> Result<ExitCode> {
                 let ending =
                     Ending { name: names[index].clone(), result: reply.map(|built| built.provenance), log };
                 progress.ended(&ending);
-                let fault = match &ending.result {
-                    Ok(provenance) => provenance.bypass.as_ref().map(ToString::to_string),
-                    Err(_) => Some("it did not build".into()),
-                };
-                if let Some(fault) = fault {
-                    progress.say(format_args!(
-                        "{} is not cached for {}, because {fault}",
-                        ending.name, device.device
-                    ));
-                    all_is_stored = false;
+                match &ending.result {
+                    Ok(stored) if stored.bypass.is_none() => keys.extend(stored.keys.clone()),
+                    _ => all_is_stored = false,
                 }
-                keys.extend(
-                    ending
-                        .result
-                        .iter()
-                        .filter(|stored| stored.outcome() == "miss")
-                        .flat_map(|stored| stored.keys.clone()),
-                );
                 programs[index] = ending.to_json();
             }
             progress.goes_on()
@@ -100,7 +91,12 @@ pub fn warm(arguments: &Warm, json: bool) -> Result<ExitCode> {
 fn list(dir: &Path) -> Result<Vec<PathBuf>> {
     let paths = fs::read_dir(dir).and_then(|files| files.map(|file| Ok(file?.path())).collect());
     let mut paths: Vec<PathBuf> = paths.map_err(|cause| Error::io("read the recording", dir, cause))?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == recording::EXTENSION));
+    // An archive made on macOS has a hidden `._` twin for each file.
+    let is_hidden =
+        |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| extension == recording::EXTENSION) && !is_hidden(path)
+    });
     paths.sort();
     if paths.is_empty() {
         let message =
