@@ -38,7 +38,7 @@ TEST(bypass_for_flags_that_move_the_search, "oclgrind") {
 }
 
 TEST(bypass_for_an_option_that_quotes_do_not_hide, "pocl") {
-    const std::string flags = "-D \"A=1\t-include\tv.h\"";
+    const std::string flags = "-D \"A=1\t-include\tv.h\t-DB\"";
     write_file("v.h", define_v(1));
     CHECK_EQ(ask(K, flags), "1 bypass forced-include");
     write_file("v.h", define_v(2));
