@@ -11,7 +11,8 @@ fi
 
 to=frozen/$version
 assertions=$(python3 -B describe.py assertions ../../include/oclshim.h)
-functions=$(python3 -B describe.py functions ../../include/oclshim.h)
+# The layer's two entry points are in no header of ours.
+functions=$(printf '%s\n' clGetLayerInfo clInitLayer && python3 -B describe.py functions ../../include/oclshim.h)
 rm -rf "$to"
 mkdir -p "$to"
 cp -r ../../include "$to"
