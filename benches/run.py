@@ -51,7 +51,7 @@ def warm_start(machine: Machine) -> Iterator[Row]:
     ways = ["driver", "oclshim", "opencv", "boost", "floor"]
     for way in ways * 2:
         output([OUT / "get_programs", way, folder], variables)
-    rounds = 11 if machine.driver == "nvidia" else 61
+    rounds = 21 if machine.driver == "nvidia" else 101
     times = in_turn(rounds, {way: partial(get_programs, machine, way, variables, way != "driver") for way in ways})
     title = f"Time to get OpenCV's {count} programs in a new process ({machine.driver})"
     (OUT / "warm-start.svg").write_text(chart.draw(title, times))

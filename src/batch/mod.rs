@@ -4,6 +4,7 @@
 mod child;
 mod pool;
 mod protocol;
+mod queue;
 mod replay;
 mod worker;
 

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::child::{self, TICK, Worker};
 use super::protocol::{self, Built, Request};
+use super::queue::Queue;
 use crate::error::{Error, Result};
 use crate::identity::Identity;
 
@@ -57,10 +58,8 @@ impl Pool {
         let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT);
         let greeting = protocol::encode_devices(devices);
 
-        // Taken from the end, largest first, so that no long build starts last.
-        let mut queue: Vec<usize> = (0..requests.len()).rev().collect();
-        queue.sort_by_key(|index| requests[*index].size());
-        let (queue, refusal) = (Mutex::new(queue), Mutex::new(None));
+        let (queue, refusal) =
+            (Mutex::new(Queue::new(requests.iter().map(Request::source))), Mutex::new(None));
         let (stop, workers) = (AtomicBool::new(false), AtomicUsize::new(0));
 
         let mind_worker = |replies: mpsc::Sender<(usize, Result<Built>)>| {
@@ -71,8 +70,11 @@ impl Pool {
                     Err(error) => return *refusal.lock() = Some(error),
                 };
                 workers.fetch_add(std::mem::take(&mut is_first).into(), Relaxed);
-                while let Some(index) = { queue.lock().pop() }.filter(|_| !stop.load(Relaxed)) {
+                while let Some(index) = { queue.lock().start(Instant::now()) }.filter(|_| !stop.load(Relaxed))
+                {
+                    let started = Instant::now();
                     let reply = worker.ask(&requests[index].encode(), timeout);
+                    queue.lock().finish(index, started.elapsed());
                     let is_dead = reply.is_err();
                     if replies.send((index, reply.and_then(|reply| reply))).is_err() || is_dead {
                         break;
@@ -105,14 +107,5 @@ impl Pool {
             stop.store(true, Relaxed);
         });
         Report { workers: workers.into_inner(), shortfall: refusal.into_inner().filter(|_| unanswered > 0) }
-    }
-}
-
-impl Request {
-    fn size(&self) -> usize {
-        match self {
-            Request::Build { source, .. } => source.bytes().len(),
-            Request::Replay(recorded) => recorded.source.bytes().len(),
-        }
     }
 }

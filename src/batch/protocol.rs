@@ -37,6 +37,12 @@ pub enum Request {
 }
 
 impl Request {
+    pub fn source(&self) -> &Source {
+        match self {
+            Request::Build { source, .. } | Request::Replay(Recorded { source, .. }) => source,
+        }
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         let mut out = FORMAT.writer();
         match self {
