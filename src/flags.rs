@@ -3,6 +3,8 @@
 //! Two strings share a canonical form only if they must give the same program.
 //! In any doubt, what the caller wrote is kept.
 
+use std::sync::Arc;
+
 use memchr::memmem;
 
 use crate::constants::OCLSHIM_MAX_FLAGS_SIZE;
@@ -53,16 +55,19 @@ pub struct Item {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
-    canonical: Vec<u8>,
-    tidy: Vec<u8>,
-    items: Vec<Item>,
+    // Shared, because a request's flags are cloned several times.
+    canonical: Arc<[u8]>,
+    tidy: Arc<[u8]>,
+    items: Arc<[Item]>,
     kept_whole: bool,
 }
 
 impl Flags {
     pub fn parse(text: &[u8]) -> Result<Flags> {
         check_limit("the size of the flags", text.len(), OCLSHIM_MAX_FLAGS_SIZE)?;
-        if let Some(token) = text.split(is_space).find(|token| token.contains(&0)) {
+        if let Some(token) =
+            memchr::memchr(0, text).and_then(|_| text.split(is_space).find(|token| token.contains(&0)))
+        {
             return Err(refuse(token, "holds a NUL byte"));
         }
         let tokens = tokenize(text)?;
@@ -75,7 +80,7 @@ impl Flags {
         };
         // Spelling out `-D A=1` lengthens the text, and the result must parse again.
         check_limit("the size of the canonical flags", canonical.len(), OCLSHIM_MAX_FLAGS_SIZE)?;
-        Ok(Flags { canonical, tidy, items, kept_whole })
+        Ok(Flags { canonical: canonical.into(), tidy: tidy.into(), items: items.into(), kept_whole })
     }
 
     pub fn canonical(&self) -> &[u8] {
@@ -118,7 +123,7 @@ impl Flags {
         }
         let plain = |byte: &u8| *byte == b' ' || !(is_space(byte) || b"\"'\\".contains(byte));
         let known = |item: &Item| item.role != Role::Unknown && !item.written.starts_with(b"-U");
-        text == self.canonical || (text.iter().all(plain) && self.items.iter().all(known))
+        text == self.canonical() || (text.iter().all(plain) && self.items.iter().all(known))
     }
 }
 

@@ -76,7 +76,8 @@ pub fn search_dirs(flags: &Flags) -> Result<Option<Vec<PathBuf>>, Bypass> {
 /// a folder to the search. Quotes hide nothing: PoCL splits at a tab inside them, and rusticl at each.
 fn check_options_in(text: &[u8]) -> Result<bool, Bypass> {
     let is_quote = |byte: &u8| b"\"'\\".contains(byte);
-    let unquoted: Vec<u8> = text.iter().copied().filter(|byte| !is_quote(byte)).collect();
+    let kept = text.iter().copied().filter(|byte| !is_quote(byte));
+    let unquoted: Vec<u8> = if text.iter().any(is_quote) { kept.collect() } else { Vec::new() };
     let words =
         text.split(|byte| flags::is_space(byte) || is_quote(byte)).chain(unquoted.split(flags::is_space));
     let mut sure = true;

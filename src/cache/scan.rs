@@ -28,7 +28,7 @@ pub struct Scan {
 }
 
 /// Every way to name a file or the time has one of these in it. Most kernels have none,
-/// and a search for them all takes a tenth of the lexer's time.
+/// and a search for them all is several times faster than the lexer.
 static NOTABLE: Lazy<[memmem::Finder; 9]> = Lazy::new(|| {
     ["include", "import", "embed", "incbin", "dependency", "module", "__DATE__", "__TIME", "_FILE"]
         .map(memmem::Finder::new)

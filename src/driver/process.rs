@@ -175,23 +175,45 @@ pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty() && !is_privileged())
 }
 
-/// Changes when any variable is set or unset. It reads only the addresses of
-/// the environment's strings, which makes it far cheaper than one `getenv`.
+/// Visits the address of each `NAME=value`.
 #[inline]
-pub fn environment_stamp() -> u64 {
+fn for_each_variable(mut visit: impl FnMut(*const c_char)) {
     unsafe extern "C" {
         static mut environ: *const *const c_char;
     }
-    let mut stamp = 0u64;
     // SAFETY: `environ` is null or a null-terminated array. As with getenv, the
     // host must not change its environment while another thread reads it.
     unsafe {
         let mut entry = environ;
         while !entry.is_null() && !(*entry).is_null() {
-            stamp = stamp.wrapping_add(mix(*entry as u64));
+            visit(*entry);
             entry = entry.add(1);
         }
     }
+}
+
+/// Copies only those that are wanted; `vars_os` copies them all, which shows in a hit's time.
+pub fn variables_where(is_wanted: impl Fn(&[u8]) -> bool) -> Vec<(String, OsString)> {
+    let mut found = Vec::new();
+    for_each_variable(|entry| {
+        // SAFETY: the environment holds C strings.
+        let entry = unsafe { CStr::from_ptr(entry) }.to_bytes();
+        if let Some(equals) = memchr::memchr(b'=', entry).filter(|equals| is_wanted(&entry[..*equals])) {
+            found.push((
+                String::from_utf8_lossy(&entry[..equals]).into(),
+                OsStr::from_bytes(&entry[equals + 1..]).into(),
+            ));
+        }
+    });
+    found
+}
+
+/// Changes when any variable is set or unset. It reads only the addresses of
+/// the environment's strings, which makes it far cheaper than one `getenv`.
+#[inline]
+pub fn environment_stamp() -> u64 {
+    let mut stamp = 0u64;
+    for_each_variable(|entry| stamp = stamp.wrapping_add(mix(entry as u64)));
     stamp
 }
 

@@ -79,24 +79,23 @@ impl Family {
     }
 
     /// A driver that we do not know may descend from any that we do.
-    fn reads(self, name: &str) -> bool {
+    fn reads(self, name: &[u8]) -> bool {
         let lists = VARIABLES.iter().filter(|(family, _)| self == *family || self == Family::Other);
-        lists.flat_map(|(_, starts)| *starts).any(|start| name.starts_with(start))
-            && !HARMLESS_VARIABLES.contains(&name)
+        lists.flat_map(|(_, starts)| *starts).any(|start| name.starts_with(start.as_bytes()))
+            && !HARMLESS_VARIABLES.iter().any(|harmless| harmless.as_bytes() == name)
     }
 
     /// The variables that may change this driver's code.
     pub fn variables(self) -> Variables {
         let variables = self.read_variables();
-        if !VARIABLES_AT_START.iter().filter(|(name, _)| self.reads(name)).eq(&variables) {
+        if !VARIABLES_AT_START.iter().filter(|(name, _)| self.reads(name.as_bytes())).eq(&variables) {
             VARIABLES_CHANGED.fetch_or(1 << self as u32, SeqCst);
         }
         variables
     }
 
     fn read_variables(self) -> Variables {
-        let named = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-        let mut variables: Variables = named.filter(|(name, _)| self.reads(name)).collect();
+        let mut variables = super::process::variables_where(|name| self.reads(name));
         variables.sort();
         variables
     }
