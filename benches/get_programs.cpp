@@ -38,12 +38,11 @@ int main(int argc, char **argv) {
     for (std::string path; std::ifstream((path = argv[2] + ("/" + std::to_string(inputs.size()))) + ".cl");) {
         const std::string text = contents(path + ".cl"), name = "p" + std::to_string(inputs.size());
         // OpenCV's own kernels have their hashes ready, so hashing is left out of its time.
-        inputs.push_back({path, text, contents(path + ".flags"),
-                          way == "floor" ? contents(path + ".bin") : "",
+        inputs.push_back({path, text, contents(path + ".flags"), contents(path + ".bin"),
                           cv::ocl::ProgramSource("bench", name, text, name)});
     }
 
-    // Every way has the same process and the same context.
+    // Every way has the same process, with the same files read, and the same context.
     cv::ocl::Context &opencv = cv::ocl::Context::getDefault();
     const auto context = static_cast<cl_context>(opencv.ptr());
     const auto device = static_cast<cl_device_id>(opencv.device(0).ptr());

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -86,11 +87,11 @@ def wall_seconds(command: Command, variables: Variables) -> float:
 
 
 def in_turn(rounds: int, contenders: dict[str, Callable[[], float]]) -> dict[str, float]:
-    """Each one's median. They take turns, and another starts each round, so drift favours none."""
-    names = list(contenders)
+    """Each one's median. Each round has its own order: a run is slowed by a long one before it."""
+    names, order = list(contenders), random.Random(1)
     times: dict[str, list[float]] = {name: [] for name in names}
-    for first in range(rounds):
-        for name in names[first % len(names) :] + names[: first % len(names)]:
+    for _ in range(rounds):
+        for name in order.sample(names, len(names)):
             times[name].append(contenders[name]())
     return {name: statistics.median(values) for name, values in times.items()}
 

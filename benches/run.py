@@ -142,7 +142,7 @@ def batch(machine: Machine) -> Iterator[Row]:
             return wall_seconds([OCLSHIM, verb, "-j", str(jobs), *rest], machine.empty_caches())
 
         counts = sorted({min(machine.cores, 8), machine.cores} - {1})
-        times = in_turn(1 if verb == "build" or programs >= 100 else 3, {str(jobs): partial(cold, jobs) for jobs in [1, *counts]})
+        times = in_turn(1 if verb == "build" else 3, {str(jobs): partial(cold, jobs) for jobs in [1, *counts]})
         target = machine.target(pocl=1.6, nvidia=4) if machine.driver == "pocl" or programs >= 100 else None
         for jobs in map(str, counts):
             yield Row(f"cold batch of {name}: 1 job / {jobs}", pair(times["1"], times[jobs]), times["1"] / times[jobs], at_least=target)
