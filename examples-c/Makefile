@@ -18,7 +18,7 @@ demo: all
 	@echo "Platforms and devices:"
 	@$(OUT)/platforms
 	@echo "One process builds kernels/scale.cl, runs it and writes it:"
-	@$(OUT)/build_and_write kernels/scale.cl $(OUT)/scale.oclbin >$(OUT)/built.txt && cat $(OUT)/built.txt
+	@$(OUT)/build_and_write kernels/scale.cl $(OUT)/scale.blob >$(OUT)/built.txt && cat $(OUT)/built.txt
 	@echo "A second process reads it and runs it:"
-	@$(OUT)/read_and_run $(OUT)/scale.oclbin >$(OUT)/read.txt && cat $(OUT)/read.txt
+	@$(OUT)/read_and_run $(OUT)/scale.blob >$(OUT)/read.txt && cat $(OUT)/read.txt
 	@cmp $(OUT)/built.txt $(OUT)/read.txt && echo "Both got the same answer."

@@ -1,19 +1,18 @@
 #!/usr/bin/env bash
 # Freezes today's interface as frozen/VERSION, and appends new functions to exports.txt.
-# Run it last thing before a release. It refuses to touch a release that has its git tag.
+# Run it last thing before a release. It never touches a version that is frozen already.
 set -euo pipefail
 cd "$(dirname "$0")"
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' ../../Cargo.toml)
-if [[ -n $(git tag --list "v$version") ]]; then
-    echo "$version is released, and stays as it is; raise the version in Cargo.toml first." >&2
+to=frozen/$version
+if [[ -e $to ]]; then
+    echo "$version is frozen, and stays as it is; raise the version in Cargo.toml first." >&2
     exit 1
 fi
 
-to=frozen/$version
 assertions=$(python3 -B describe.py assertions ../../include/oclshim.h)
 # The layer's two entry points are in no header of ours.
 functions=$(printf '%s\n' clGetLayerInfo clInitLayer && python3 -B describe.py functions ../../include/oclshim.h)
-rm -rf "$to"
 mkdir -p "$to"
 cp -r ../../include "$to"
 echo "$assertions" >"$to/assertions.c"
