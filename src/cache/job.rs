@@ -27,6 +27,8 @@ pub struct Job {
     pub remember: bool,
     /// The caller answers kernel queries from the entry, so a binary may lose what it likes.
     pub answers_kernel_queries: bool,
+    /// The caller's program has been through a build or a compile, whose traces must not be stored.
+    pub is_rebuild: bool,
     /// What was put before absolute include folders for this build, and must not show in its log.
     pub root_in_logs: Option<Vec<u8>>,
     pub started: Instant,
@@ -46,6 +48,7 @@ impl Job {
             sent,
             remember: false,
             answers_kernel_queries: false,
+            is_rebuild: false,
             root_in_logs: None,
             started: Instant::now(),
         }

@@ -66,7 +66,11 @@ pub fn build_for_later(
     turn: &Turn,
     build: impl FnOnce() -> Result<NativeProgram>,
 ) -> Result<Obtained> {
-    build_and_store(job, plan, plan.storable().and_then(|plan| Store::lock(plan, turn)), build)
+    let store = plan.storable().and_then(|plan| {
+        let lacks = |store: &Store, key| !matches!(store.folder.read(key, false), Ok(Some(_)));
+        Ok(Store::lock(plan, turn)?.filter(|store| plan.keys.iter().any(|key| lacks(store, key))))
+    });
+    build_and_store(job, plan, store, build)
 }
 
 /// Only loads.
@@ -115,15 +119,17 @@ fn build_and_store(
         // Without the lock, an export could be caught by another process's build.
         let is_safe = bypass.as_ref().is_none_or(|bypass| bypass.reason == OCLSHIM_BYPASS_UNUSABLE_DIR);
         let keep = || -> Result<(), Bypass> {
+            let failed = |error: Error| Bypass::new(OCLSHIM_BYPASS_EXPORT_FAILED, error);
+            let is_wanted = is_safe && (store.is_some() || job.remember);
+            let fresh = (is_wanted && job.is_rebuild).then(|| job.build()).transpose().map_err(failed)?;
             if !cacheable.inputs_are_unchanged(job) {
                 return Err(Bypass::new(OCLSHIM_BYPASS_INPUTS_CHANGED, ""));
             }
-            if !is_safe || (store.is_none() && !job.remember) {
+            if !is_wanted {
                 return Ok(());
             }
-            let entries = job.export(native, &cacheable.keys, build_time);
-            let entries =
-                exported.insert(entries.map_err(|error| Bypass::new(OCLSHIM_BYPASS_EXPORT_FAILED, error))?);
+            let entries = job.export(fresh.as_ref().unwrap_or(native), &cacheable.keys, build_time);
+            let entries = exported.insert(entries.map_err(failed)?);
             remember(job, cacheable, entries);
             let write = |entry: &Arc<Entry>| {
                 store.map_or(Ok(()), |store| store.folder.store(entry, cacheable.settings.size))

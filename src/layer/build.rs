@@ -87,7 +87,8 @@ impl Step<'_> {
         let core = ContextCore::new(original.context().ok()?).ok()?;
         let job =
             Job::new(core.clone(), core.targets.clone(), self.tracked.source.clone(), options.map(Vec::from));
-        let job = Job { answers_kernel_queries: true, ..job };
+        let is_rebuild = *self.history != History::Untouched || self.tracked.stand_in().is_some();
+        let job = Job { answers_kernel_queries: true, is_rebuild, ..job };
         if *self.history == History::Specialized || job.platform().ok()?.is_layered() {
             return None;
         }

@@ -12,7 +12,8 @@ using namespace layered;
 
 // Builds a source with flags, and prints its value or the build's code.
 STEP(build) {
-    const cl_program program = Devices().create(args[0]);
+    const Devices devices;
+    const cl_program program = devices.create(args[0]);
     const cl_int code = clBuildProgram(program, 0, nullptr, args[1].c_str(), nullptr, nullptr);
     std::cout << (code ? code : value_of(program));
     OK(clReleaseProgram(program));
@@ -87,6 +88,32 @@ TEST(compile_and_link_pass_through, "pocl") {
     CHECK(list_files("cache/entries").empty());
 }
 
+// Builds one program with V=2, after compiling or building it with V=1.
+STEP(rebuild) {
+    const Devices devices;
+    const cl_program program = devices.create(shim::K);
+    OK(args[0] == "compile"
+           ? clCompileProgram(program, 0, nullptr, "-DV=1", 0, nullptr, nullptr, nullptr, nullptr)
+           : clBuildProgram(program, 0, nullptr, "-DV=1", nullptr, nullptr));
+    OK(clBuildProgram(program, 0, nullptr, "-DV=2", nullptr, nullptr));
+    std::cout << value_of(program);
+    OK(clReleaseProgram(program));
+}
+
+// Intel's runtime builds the object that it has, whatever the new flags.
+TEST(what_an_earlier_step_left_in_a_program_is_not_stored, "intel pocl mock") {
+    const Strings command = step("rebuild", {"compile"});
+    const Run alone = without(command);
+    CHECK_EQ(with(command).out, alone.out);
+    expect(with(step("build", {shim::K, "-DV=2"})), "2", 0);
+    expect(with(command), alone.out, alone.from_source);
+}
+
+TEST(a_rebuild_with_other_flags_is_cached_too, "pocl mock") {
+    expect(with(step("rebuild", {"build"})), "2", 3);
+    expect(with(step("rebuild", {"build"})), "2", 0);
+}
+
 STEP(build_for_second_device) {
     const Devices devices;
     const cl_program program = devices.create(shim::K);
@@ -108,7 +135,8 @@ TEST(a_build_for_some_devices_is_the_drivers_own, "pocl-two") {
 STEP(build_spirv) {
     const std::string il = read_file("k.spv");
     cl_int code;
-    const cl_program program = clCreateProgramWithIL(Devices().context, il.data(), il.size(), &code);
+    const Devices devices;
+    const cl_program program = clCreateProgramWithIL(devices.context, il.data(), il.size(), &code);
     OK(code);
     OK(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
     std::string kept(il.size(), '\0');
@@ -144,7 +172,6 @@ STEP(build_in_threads) {
         });
     for (auto &thread : threads)
         thread.join();
-    OK(clReleaseContext(devices.context));
 }
 
 TEST(threads_compile_each_program_once_and_leak_nothing, "mock") {

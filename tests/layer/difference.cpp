@@ -168,6 +168,9 @@ private:
                build_number(index, CL_PROGRAM_BINARY_TYPE) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
     }
 
+    // Intel's runtime refuses a released program's handle, even while its kernels live.
+    bool is_valid(size_t index) { return programs_[index].references > 0 || driver() != "intel"; }
+
     // Real drivers may crash when a program that has no executable is asked for kernels or binaries.
     bool may_ask_for_code(size_t index) { return has_executable(index) || driver() == "mock"; }
 
@@ -293,7 +296,7 @@ private:
         OK(clGetKernelInfo(kernel.handle, CL_KERNEL_PROGRAM, sizeof owner, &owner, nullptr));
         CHECK(owner == programs_[kernel.program].handle);
         // The application may have released it, and still reach it this way.
-        if (!pick(3))
+        if (!pick(3) && is_valid(kernel.program))
             describe_program(kernel.program);
         const cl_uint argument = pick(4);
         for (cl_uint name = CL_KERNEL_ARG_ADDRESS_QUALIFIER; name <= CL_KERNEL_ARG_NAME; name++)
@@ -305,7 +308,8 @@ private:
                      return clGetKernelWorkGroupInfo(kernel.handle, devices_.ids[0],
                                                      CL_KERNEL_COMPILE_WORK_GROUP_SIZE, out...);
                  }));
-        if (info(CL_KERNEL_FUNCTION_NAME)[0] == 'k' && has_executable(kernel.program) && !pick(3)) {
+        if (info(CL_KERNEL_FUNCTION_NAME)[0] == 'k' &&
+            (!is_valid(kernel.program) || has_executable(kernel.program)) && !pick(3)) {
             const std::string references = info(CL_KERNEL_REFERENCE_COUNT);
             note("value", index, shim::run(kernel.handle));
             // A driver's own thread may hold the kernel a little longer than its run.

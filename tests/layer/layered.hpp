@@ -54,6 +54,8 @@ struct Devices {
         context = clCreateContext(nullptr, count, ids.data(), nullptr, nullptr, &code);
         OK(code);
     }
+    Devices(const Devices &) = delete;
+    ~Devices() { clReleaseContext(context); }
 
     cl_program create(const std::string &source) const {
         const char *text = source.c_str();
