@@ -3,7 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Command, CommandFactory};
+use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
@@ -47,7 +47,10 @@ fn describe(verb: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     opening.text([roman(verb.get_about().unwrap_or_default().to_string())]).control("PP", []);
     opening.text([bold(verb.clone().render_usage().to_string())]).to_writer(page)?;
     // Without the options of every verb, and without a heading of their own.
-    let own = verb.get_arguments().filter(|argument| !["help", "json"].contains(&argument.get_id().as_str()));
+    let is_common = |argument: &Arg| ["help", "json"].contains(&argument.get_id().as_str());
+    let own = verb
+        .get_arguments()
+        .map(|argument| argument.clone().hide(argument.is_hide_set() || is_common(argument)));
     let mut options = Vec::new();
     Man::new(Command::new("").disable_help_flag(true).args(own)).render_options_section(&mut options)?;
     page.extend(
