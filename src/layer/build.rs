@@ -29,7 +29,7 @@ struct Step<'a> {
     /// The code for the application, once it is known.
     code: Option<cl_int>,
     /// The driver's callback, unless it was the cache that answered.
-    held: Option<Arc<Held>>,
+    held: Option<Held>,
 }
 
 impl Step<'_> {
@@ -55,7 +55,7 @@ impl Step<'_> {
         let code = step.code.unwrap_or_else(|| step.ask_driver());
         let held = step.held;
         drop(history);
-        held.map_or_else(|| notice.deliver(), |held| held.arrive());
+        held.map_or_else(|| notice.deliver(), |held| held.finish(code));
         code
     }
 

@@ -3,12 +3,13 @@
 //! The driver still gets a callback whenever the application gave one, because that changes
 //! what some drivers return, and they differ on which failures call it.
 
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use cl_sys::cl_program;
+use cl_sys::*;
+use parking_lot::Mutex;
 
 use crate::driver::table::ProgramCallback;
 
@@ -29,32 +30,45 @@ impl Notice {
     }
 }
 
+/// Notices by number, each with whether the driver's call or the end of the hook has come.
+/// The driver is given the number, so that a call that we gave up on finds nothing.
+static WAITING: Mutex<BTreeMap<usize, (Notice, bool)>> = Mutex::new(BTreeMap::new());
+static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
+
 /// The driver's call and the end of the hook meet here; whichever comes second delivers.
-pub struct Held {
-    notice: Notice,
-    one_has_come: AtomicBool,
-}
+pub struct Held(Option<usize>);
 
 impl Held {
-    /// Gives the callback and the data to pass to the driver. If the driver never calls
-    /// back, its share of these few bytes is leaked, since it might yet.
-    pub fn new(notice: Notice) -> (Arc<Held>, ProgramCallback, *mut c_void) {
-        let held = Arc::new(Held { notice, one_has_come: AtomicBool::new(false) });
-        match notice.callback {
-            Some(_) => (held.clone(), Some(called_by_driver), Arc::into_raw(held).cast_mut().cast()),
+    /// Gives the callback and the data to pass to the driver.
+    pub fn new(notice: Notice) -> (Held, ProgramCallback, *mut c_void) {
+        if notice.callback.is_none() {
             // Data without a callback is an error, which is the driver's to give.
-            None => (held, None, ptr::with_exposed_provenance_mut(notice.user_data)),
+            return (Held(None), None, ptr::with_exposed_provenance_mut(notice.user_data));
         }
+        let number = NEXT_NUMBER.fetch_add(1, Relaxed);
+        WAITING.lock().insert(number, (notice, false));
+        (Held(Some(number)), Some(called_by_driver), ptr::without_provenance_mut(number))
     }
 
-    pub fn arrive(&self) {
-        if self.one_has_come.swap(true, SeqCst) {
-            self.notice.deliver();
-        }
+    /// `code` is what the driver returned. If it refused to start, it has nothing more to tell.
+    pub fn finish(self, code: cl_int) {
+        let has_started = matches!(code, CL_SUCCESS | CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE);
+        self.0.inspect(|number| arrive(*number, has_started));
     }
 }
 
-unsafe extern "C" fn called_by_driver(_: cl_program, held: *mut c_void) {
-    // SAFETY: the driver's share from `Held::new`, and it calls back at most once.
-    unsafe { Arc::from_raw(held.cast::<Held>()) }.arrive();
+fn arrive(number: usize, other_may_come: bool) {
+    let mut waiting = WAITING.lock();
+    match waiting.remove(&number) {
+        Some((notice, true)) => {
+            drop(waiting);
+            notice.deliver();
+        }
+        Some((notice, false)) if other_may_come => _ = waiting.insert(number, (notice, true)),
+        _ => {}
+    }
+}
+
+extern "C" fn called_by_driver(_: cl_program, number: *mut c_void) {
+    arrive(number.addr(), true);
 }

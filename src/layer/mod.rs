@@ -22,7 +22,7 @@ mod tracked;
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 use std::{ptr, slice};
 
 use cl_sys::*;
@@ -33,6 +33,8 @@ use crate::driver::table::*;
 use crate::driver::{process, quirks};
 
 static BELOW: OnceCell<Api> = OnceCell::new();
+/// The table that the loader is given.
+static OWN: OnceCell<Vec<AtomicPtr<c_void>>> = OnceCell::new();
 static FAULTED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
@@ -125,9 +127,9 @@ pub unsafe extern "C" fn clInitLayer(
     if BELOW.set(unsafe { Api::new(|_, slot| below(slot)) }).is_err() {
         return CL_INVALID_OPERATION;
     }
-    let table = vec![ptr::null(); target.len()].leak();
+    let table = OWN.get_or_init(|| target.iter().map(|_| AtomicPtr::default()).collect());
     for (slot, hook) in hooks().into_iter().filter(|(slot, _)| !below(*slot).is_null()) {
-        table[slot] = hook;
+        table[slot].store(hook.cast_mut(), Relaxed);
     }
     optionally(|| {
         process::note_opencl_started();
@@ -138,7 +140,7 @@ pub unsafe extern "C" fn clInitLayer(
     // SAFETY: by the contract above.
     unsafe {
         own_count.write(count);
-        own.write(table.as_ptr());
+        own.write(table.as_ptr().cast());
     }
     CL_SUCCESS
 }
