@@ -5,8 +5,6 @@
 
 use std::sync::Arc;
 
-use memchr::memmem;
-
 use crate::constants::OCLSHIM_MAX_FLAGS_SIZE;
 use crate::error::{Error, Result, check_limit, quoted};
 use crate::status::OCLSHIM_ERROR_INVALID_FLAGS;
@@ -72,7 +70,8 @@ impl Flags {
         }
         let tokens = tokenize(text)?;
         let items = read_items(&tokens)?;
-        let kept_whole = text.contains(&b'\\') || tokens.iter().any(|t| opens_single_quote(t));
+        let kept_whole =
+            text.contains(&b'\\') || (text.contains(&b'\'') && tokens.iter().any(|t| opens_single_quote(t)));
         let (canonical, tidy) = if kept_whole {
             (text.to_vec(), text.to_vec())
         } else {
@@ -104,6 +103,12 @@ impl Flags {
     /// Whether an option is, or starts with, `prefix`.
     pub fn has(&self, prefix: &str) -> bool {
         self.items.iter().any(|item| item.written.starts_with(prefix.as_bytes()))
+    }
+
+    /// Whether `word` stands anywhere in them, even within another.
+    pub fn mentions(&self, word: &str) -> bool {
+        let word = word.as_bytes();
+        memchr::memchr_iter(word[0], &self.canonical).any(|at| self.canonical[at..].starts_with(word))
     }
 
     /// These flags, followed by `more`.
@@ -170,25 +175,29 @@ fn opens_single_quote(token: &[u8]) -> bool {
 }
 
 fn read_items(tokens: &[&[u8]]) -> Result<Vec<Item>> {
-    let mut items: Vec<Item> = Vec::new();
+    let mut items: Vec<Item> = Vec::with_capacity(tokens.len());
     let mut tokens = tokens.iter();
     while let Some(&token) = tokens.next() {
-        let mut written = token.to_vec();
+        let written;
         let (role, canonical) = match token {
             [b'-', letter @ (b'D' | b'U' | b'I'), attached @ ..] => {
                 let mut argument = attached;
-                if attached.is_empty() {
+                written = if attached.is_empty() {
                     let next = tokens.next().filter(|next| !next.starts_with(b"-"));
                     argument = next.copied().unwrap_or_default();
-                    written.extend([b" ", argument].concat());
-                }
+                    [token, b" ", argument].concat()
+                } else {
+                    token.to_vec()
+                };
                 if argument.iter().all(|byte| *byte == b'"') {
                     return Err(refuse(token, "lacks its argument"));
                 }
                 respell(*letter, argument).unwrap_or_else(|| (Role::Unknown, written.clone()))
             }
-            _ if is_standard(token) => (Role::Standard, written.clone()),
-            _ => (Role::Unknown, written.clone()),
+            _ => {
+                written = token.to_vec();
+                (if is_standard(token) { Role::Standard } else { Role::Unknown }, token.to_vec())
+            }
         };
         let mut item = Item { role, written, canonical, pinned: false };
         item.pinned = item.role == Role::Unknown;
@@ -221,7 +230,8 @@ fn respell(letter: u8, argument: &[u8]) -> Option<(Role, Vec<u8>)> {
     let (name, rest) = unquoted.split_at(unquoted.iter().take_while(is_name).count());
     let name_ends = matches!(rest, [] | [b'"'] | [b'=' | b'(', ..]);
     // PoCL finds -cl-* options even in values, and a comment can span several definitions.
-    let reaches_out = ["-cl-", "/*", "*/"].iter().any(|mark| memmem::find(rest, mark.as_bytes()).is_some());
+    let reaches_out = rest.windows(2).any(|pair| pair == b"/*" || pair == b"*/")
+        || rest.windows(4).any(|word| word == b"-cl-");
     if name.is_empty() || !name_ends || reaches_out {
         return None;
     }

@@ -1,5 +1,7 @@
 //! Which device and driver a binary is for.
 
+use std::sync::Arc;
+
 use cl_sys::*;
 
 use crate::driver::quirks::Family;
@@ -68,12 +70,12 @@ impl Identity {
 #[derive(Clone)]
 pub struct Target {
     pub device: Device,
-    pub identity: Identity,
+    pub identity: Arc<Identity>,
 }
 
 impl Target {
     pub fn all(devices: &[Device]) -> Result<Vec<Target>> {
-        devices.iter().map(|&device| Ok(Target { device, identity: Identity::of(device)? })).collect()
+        devices.iter().map(|&device| Ok(Target { device, identity: Identity::of(device)?.into() })).collect()
     }
 }
 

@@ -188,6 +188,11 @@ impl Source {
         self.digest.get_or_init(|| blake3::hash(&self.bytes).into())
     }
 
+    /// Whether [`Source::digest`] is ready. A large source takes a while.
+    pub fn is_hashed(&self) -> bool {
+        self.digest.get().is_some()
+    }
+
     pub fn short_digest(&self) -> u64 {
         u64::from_le_bytes(self.digest().as_chunks().0[0])
     }

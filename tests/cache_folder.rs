@@ -19,9 +19,8 @@ fn a_later_releases_entry_is_neither_damage_nor_replaced() -> Result<(), Box<dyn
         flags: Vec::new(),
         build_time: Duration::ZERO,
         log: Vec::new(),
-        kernels: Vec::new(),
     };
-    let ours = Entry::new(facts, b"code");
+    let ours = Entry::new(facts, &[], b"code");
     folder.store(&ours, u64::MAX)?;
     let theirs = Format { version: FORMAT.version + 1, ..FORMAT }.writer().finish();
     fs::write(folder.entry_path(&key), &theirs)?;

@@ -51,18 +51,20 @@ fn answer() -> impl Strategy<Value = Answer> {
     prop_oneof![bytes().prop_map(Ok), (-2000..0).prop_map(Err)]
 }
 
+fn kernel() -> impl Strategy<Value = KernelFacts> {
+    (bytes(), answer(), vec(vec(answer(), 0..3), 0..3))
+        .prop_map(|(name, attributes, arguments)| KernelFacts { name, attributes, arguments })
+}
+
 fn facts() -> impl Strategy<Value = Facts> {
-    let kernel = (bytes(), answer(), vec(vec(answer(), 0..3), 0..3))
-        .prop_map(|(name, attributes, arguments)| KernelFacts { name, attributes, arguments });
-    (any::<[u8; 32]>(), ".{0,4}", ".{0,4}", bytes(), any::<u64>(), bytes(), vec(kernel, 0..3)).prop_map(
-        |(key, name, device, flags, micros, log, kernels)| Facts {
+    (any::<[u8; 32]>(), ".{0,4}", ".{0,4}", bytes(), any::<u64>(), bytes()).prop_map(
+        |(key, name, device, flags, micros, log)| Facts {
             key,
             name,
             device,
             flags,
             build_time: Duration::from_micros(micros),
             log,
-            kernels,
         },
     )
 }
@@ -125,9 +127,10 @@ proptest! {
     }
 
     #[test]
-    fn cache_entry(facts in facts(), binary in bytes(), mask in 1..=255u8) {
-        let entry = Entry::new(facts.clone(), &binary);
+    fn cache_entry(facts in facts(), kernels in vec(kernel(), 0..3), binary in bytes(), mask in 1..=255u8) {
+        let entry = Entry::new(facts.clone(), &kernels, &binary);
         let read = Entry::decode(entry.encoded().to_vec()).unwrap();
+        prop_assert_eq!(read.kernels(), kernels);
         prop_assert_eq!((&read.facts, read.binary(), entry.binary()), (&facts, &binary[..], &binary[..]));
         check_refusals(entry.encoded(), mask, |bytes| Entry::decode(bytes.to_vec()));
     }

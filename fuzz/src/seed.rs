@@ -54,9 +54,8 @@ fn entry() -> Entry {
         flags: FLAGS[0].into(),
         build_time: Duration::from_millis(5),
         log: b"warning".into(),
-        kernels: vec![KernelFacts { name: b"k".into(), attributes: Ok(Vec::new()), arguments }],
     };
-    Entry::new(facts, b"code")
+    Entry::new(facts, &[KernelFacts { name: b"k".into(), attributes: Ok(Vec::new()), arguments }], b"code")
 }
 
 fn recording(source: &Arc<Source>) -> Vec<u8> {

@@ -70,7 +70,8 @@ pub fn build(
 ) -> Result<Batch> {
     let mut devices: Vec<Identity> = Vec::new();
     for target in context::choose(&context.core.targets, &options.devices)? {
-        devices.extend(Some(target.identity).filter(|identity| !devices.contains(identity)));
+        devices
+            .extend(Some(Identity::clone(&target.identity)).filter(|identity| !devices.contains(identity)));
     }
     let platform = context.core.targets[0].device.platform()?;
     let mut ledger = Ledger { outcomes: vec![None; items.len()], progress, goes_on: true };
@@ -153,7 +154,7 @@ fn receive(context: &Context, order: &Order, devices: &[Identity], reply: Result
         return Ok(program);
     }
     let entry_for = |identity| entries.get(devices.iter().position(|device| device == identity)?).cloned();
-    let entries: Option<Entries> = job.targets.iter().map(|target| entry_for(&target.identity)).collect();
+    let entries: Option<Entries> = job.targets.iter().map(|target| entry_for(&*target.identity)).collect();
     // The worker's driver has read today's variables, and ours may not have.
     let entries = entries
         .filter(|_| plan.0.as_ref().err().is_none_or(|why| why.reason != OCLSHIM_BYPASS_VARIABLES_CHANGED));

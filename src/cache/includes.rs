@@ -12,8 +12,6 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use memchr::memmem;
-
 use super::Bypass;
 use super::scan::{self, Include, Scan};
 use crate::constants::*;
@@ -46,7 +44,7 @@ const HARMLESS_FLAGS: &[&str] = &[
 /// The folders that `flags` tell the compiler to search. `None` if they cannot be made out.
 pub fn search_dirs(flags: &Flags) -> Result<Option<Vec<PathBuf>>, Bypass> {
     for word in ["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_include", "__has_embed"] {
-        if memmem::find(flags.canonical(), word.as_bytes()).is_some() {
+        if flags.mentions(word) {
             let reason = if word.starts_with("__has") {
                 OCLSHIM_BYPASS_UNCERTAIN_SOURCE
             } else {
@@ -66,6 +64,7 @@ pub fn search_dirs(flags: &Flags) -> Result<Option<Vec<PathBuf>>, Bypass> {
                 dirs.push(path(&unquoted).to_owned());
                 dirs.extend((unquoted != *dir).then(|| path(dir).to_owned()));
             }
+            Role::Macro(_) if !item.written.iter().any(is_quote) => {}
             _ => sure &= check_options_in(&item.written)?,
         }
     }
@@ -75,7 +74,6 @@ pub fn search_dirs(flags: &Flags) -> Result<Option<Vec<PathBuf>>, Bypass> {
 /// Fails if any reading of `text` could make the compiler use a file. Gives false if one could add
 /// a folder to the search. Quotes hide nothing: PoCL splits at a tab inside them, and rusticl at each.
 fn check_options_in(text: &[u8]) -> Result<bool, Bypass> {
-    let is_quote = |byte: &u8| b"\"'\\".contains(byte);
     let kept = text.iter().copied().filter(|byte| !is_quote(byte));
     let unquoted: Vec<u8> = if text.iter().any(is_quote) { kept.collect() } else { Vec::new() };
     let words =
@@ -96,6 +94,10 @@ fn check_options_in(text: &[u8]) -> Result<bool, Bypass> {
         }
     }
     Ok(sure)
+}
+
+fn is_quote(byte: &u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'\\')
 }
 
 fn path(bytes: &[u8]) -> &Path {

@@ -102,9 +102,8 @@ impl Job {
                     native.build_text(target.device, CL_PROGRAM_BUILD_LOG)?,
                     self.root_in_logs.as_deref(),
                 ),
-                kernels: kernels.clone(),
             };
-            entries.push(Arc::new(Entry::new(facts, &binary)));
+            entries.push(Arc::new(Entry::new(facts, &kernels, &binary)));
         }
         Ok(entries)
     }

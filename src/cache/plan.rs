@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use memchr::memmem;
-
 use super::includes::{self, Tree};
 use super::lock::Turn;
 use super::settings::{Mode, Settings};
@@ -44,9 +42,7 @@ impl Inputs {
                 family.system_include_dirs(),
             )?;
             let tree = &mut inputs.tree;
-            let flags_name_file = ["__FILE__", "__builtin_FILE"]
-                .iter()
-                .any(|word| memmem::find(all_flags.canonical(), word.as_bytes()).is_some());
+            let flags_name_file = ["__FILE__", "__builtin_FILE"].iter().any(|word| all_flags.mentions(word));
             tree.header_names_itself |= flags_name_file && !tree.headers.is_empty();
             let mut paths = tree.headers.iter().flat_map(|header| &header.paths);
             if tree.header_names_itself && paths.any(|path| path.is_relative()) {

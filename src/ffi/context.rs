@@ -15,7 +15,8 @@ use crate::identity::devices_of;
 use crate::opencv;
 use crate::status::Status;
 
-static CONTEXTS: Counted<Context> = Counted::new(Kind::Context);
+pub(super) static CONTEXTS: Counted<Context> =
+    Counted::with_one_handle_each(Kind::Context, |context| Some(&context.handle));
 
 /// An OpenCL context, and the built programs that its callers share.
 #[repr(C)]
@@ -26,7 +27,7 @@ pub struct oclshim_context {
 
 impl oclshim_context {
     pub(super) fn of(context: Arc<Context>) -> Result<Self> {
-        Ok(oclshim_context { id: CONTEXTS.intern(context, |context| Some(&context.handle))? })
+        Ok(oclshim_context { id: CONTEXTS.insert(context)? })
     }
 
     #[inline]

@@ -1,10 +1,11 @@
 //! Maps the ids in handles to objects. An id is a kind, a generation and an index,
-//! and is never given out twice. Nothing is dropped while a table is locked.
+//! and is never given out twice. Nothing is dropped while the table is locked.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::error::{Error, Result};
 use crate::status::{OCLSHIM_ERROR_INVALID_HANDLE, OCLSHIM_ERROR_LIMIT_EXCEEDED};
@@ -12,6 +13,7 @@ use crate::status::{OCLSHIM_ERROR_INVALID_HANDLE, OCLSHIM_ERROR_LIMIT_EXCEEDED};
 const INDEX_BITS: u32 = 24;
 const KIND_SHIFT: u32 = 56;
 const NEXT_GENERATION: u64 = 1 << INDEX_BITS;
+const KIND_NAMES: &[&str] = &["platform", "device", "context", "source", "program", "task", "batch"];
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -26,8 +28,11 @@ pub enum Kind {
 
 impl Kind {
     fn name(code: u64) -> Option<&'static str> {
-        const NAMES: &[&str] = &["platform", "device", "context", "source", "program", "task", "batch"];
-        NAMES.get(code.checked_sub(Kind::Platform as u64)? as usize).copied()
+        KIND_NAMES.get(code.checked_sub(Kind::Platform as u64)? as usize).copied()
+    }
+
+    fn position(self) -> usize {
+        self as usize - Kind::Platform as usize
     }
 
     fn first_id(self, index: usize) -> u64 {
@@ -52,70 +57,103 @@ fn index(id: u64) -> usize {
     (id % NEXT_GENERATION) as usize
 }
 
-struct Slot<T> {
+type Object = Arc<dyn Any + Send + Sync>;
+
+struct Slot {
     id: u64,
     references: u64,
-    object: Option<Arc<T>>,
+    object: Option<Object>,
 }
 
-struct Slots<T> {
-    all: Vec<Slot<T>>,
+struct Slots {
+    all: Vec<Slot>,
     free: Vec<usize>,
 }
 
-impl<T> Slots<T> {
+impl Slots {
     #[inline]
-    fn live(&mut self, id: u64) -> Option<&mut Slot<T>> {
+    fn live(&mut self, id: u64) -> Option<&mut Slot> {
         self.all.get_mut(index(id)).filter(|slot| slot.id == id && slot.references > 0)
+    }
+}
+
+/// The slots of each kind. They share one lock, so that a call can use several handles and take it once.
+pub struct Table([Slots; KIND_NAMES.len()]);
+
+static TABLE: Mutex<Table> = Mutex::new(Table([const { Slots { all: Vec::new(), free: Vec::new() } }; _]));
+
+/// For moments only: every call on a handle waits for it.
+#[inline]
+pub fn lock() -> MutexGuard<'static, Table> {
+    TABLE.lock()
+}
+
+impl Table {
+    #[inline]
+    fn of(&mut self, kind: Kind) -> &mut Slots {
+        &mut self.0[kind.position()]
+    }
+
+    /// Lends an object without counting a reference, which would cost as much as the lock.
+    #[inline]
+    pub fn peek<T: Any>(&self, counted: &Counted<T>, id: u64) -> Option<&T> {
+        let slot = self.0[counted.kind.position()].all.get(index(id)).filter(|slot| slot.id == id)?;
+        slot.object.as_deref()?.downcast_ref()
     }
 }
 
 /// Objects that the caller retains and releases.
 pub struct Counted<T> {
     kind: Kind,
-    slots: Mutex<Slots<T>>,
+    latest: fn(&T) -> Option<&AtomicU64>,
 }
 
-impl<T> Counted<T> {
+impl<T: Any + Send + Sync> Counted<T> {
     pub const fn new(kind: Kind) -> Self {
-        Counted { kind, slots: Mutex::new(Slots { all: Vec::new(), free: Vec::new() }) }
+        Counted { kind, latest: |_| None }
+    }
+
+    /// An object that already has a handle gets the same one again. `latest` finds its note of that.
+    pub const fn with_one_handle_each(kind: Kind, latest: fn(&T) -> Option<&AtomicU64>) -> Self {
+        Counted { kind, latest }
     }
 
     pub fn insert(&self, object: Arc<T>) -> Result<u64> {
-        self.intern(object, |_| None)
+        self.insert_and_unlock(lock(), object)
     }
 
-    /// Gives an object that already has a handle the same one. `latest` finds its note of that.
     #[inline]
-    pub fn intern(&self, object: Arc<T>, latest: fn(&T) -> Option<&AtomicU64>) -> Result<u64> {
-        let mut slots = self.slots.lock();
-        if let Some(slot) = latest(&object).and_then(|id| slots.live(id.load(Relaxed))) {
+    pub fn insert_and_unlock(&self, mut table: MutexGuard<Table>, object: Arc<T>) -> Result<u64> {
+        let slots = table.of(self.kind);
+        if let Some(slot) = (self.latest)(&object).and_then(|id| slots.live(id.load(Relaxed))) {
             slot.references += 1;
             return Ok(slot.id);
         }
         let index = slots.free.pop().unwrap_or(slots.all.len());
         if index == slots.all.len() {
             if index as u64 == NEXT_GENERATION {
+                drop(table);
                 let message = format!("there are {index} live handles of this kind; release some");
                 return Err(Error::new(OCLSHIM_ERROR_LIMIT_EXCEEDED, message));
             }
             slots.all.push(Slot { id: self.kind.first_id(index), references: 0, object: None });
         }
         let slot = &mut slots.all[index];
-        latest(&object).inspect(|id| id.store(slot.id, Relaxed));
-        (slot.references, slot.object) = (1, Some(object));
+        (self.latest)(&object).inspect(|id| id.store(slot.id, Relaxed));
+        slot.references = 1;
+        slot.object = Some(object);
         Ok(slot.id)
     }
 
     #[inline]
     pub fn get(&self, id: u64) -> Result<Arc<T>> {
-        let object = self.slots.lock().live(id).and_then(|slot| slot.object.clone());
-        object.ok_or_else(|| self.kind.refuse(id))
+        let object = lock().of(self.kind).live(id).and_then(|slot| slot.object.clone());
+        object.and_then(|object| object.downcast().ok()).ok_or_else(|| self.kind.refuse(id))
     }
 
     #[inline]
     pub fn retain(&self, id: u64) -> Result<()> {
-        let retained = self.slots.lock().live(id).map(|slot| slot.references += 1);
+        let retained = lock().of(self.kind).live(id).map(|slot| slot.references += 1);
         retained.ok_or_else(|| self.kind.refuse(id))
     }
 
@@ -124,7 +162,8 @@ impl<T> Counted<T> {
         if id == 0 {
             return Ok(());
         }
-        let mut slots = self.slots.lock();
+        let mut table = lock();
+        let slots = table.of(self.kind);
         let slot = slots.live(id).ok_or_else(|| self.kind.refuse(id))?;
         slot.references -= 1;
         if slot.references == 0 {
@@ -134,7 +173,7 @@ impl<T> Counted<T> {
             if slot.id >> KIND_SHIFT == self.kind as u64 {
                 slots.free.push(index(id));
             }
-            drop(slots);
+            drop(table);
             drop(object);
         }
         Ok(())

@@ -3,11 +3,11 @@
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
-use super::context::oclshim_context;
+use super::context::{CONTEXTS, oclshim_context};
 use super::device::oclshim_device;
 use super::guard::{Buffer, guard, produce};
-use super::handles::{Counted, Kind};
-use super::source::oclshim_source;
+use super::handles::{self, Counted, Kind};
+use super::source::{SOURCES, oclshim_source};
 use super::{ClKernel, ClProgram, arguments};
 use crate::constants::*;
 use crate::driver::{NativeProgram, loader};
@@ -16,7 +16,8 @@ use crate::files;
 use crate::program::{Options, Program};
 use crate::status::Status;
 
-pub(super) static PROGRAMS: Counted<Program> = Counted::new(Kind::Program);
+pub(super) static PROGRAMS: Counted<Program> =
+    Counted::with_one_handle_each(Kind::Program, |program| Some(&program.handle));
 
 /// An OpenCL program. It keeps its context's `cl_context` alive.
 #[repr(C)]
@@ -28,7 +29,7 @@ pub struct oclshim_program {
 impl oclshim_program {
     #[inline]
     pub(super) fn of(program: Arc<Program>) -> Result<Self> {
-        Ok(oclshim_program { id: PROGRAMS.intern(program, |program| Some(&program.handle))? })
+        Ok(oclshim_program { id: PROGRAMS.insert(program)? })
     }
 
     pub(super) fn get(self) -> Result<Arc<Program>> {
@@ -76,6 +77,14 @@ pub unsafe extern "C" fn oclshim_program_get(
     unsafe {
         produce(program, || {
             let (flags, options) = (arguments::flags(flags)?, oclshim_program_options::read(options)?);
+            let table = handles::lock();
+            let lent = table.peek(&CONTEXTS, context.id).zip(table.peek(&SOURCES, source.id));
+            if let Some(known) =
+                lent.and_then(|(context, source)| Program::get_again(context, source, flags, &options))
+            {
+                return Ok(oclshim_program { id: PROGRAMS.insert_and_unlock(table, known)? });
+            }
+            drop(table);
             oclshim_program::of(Program::get(&*context.get()?, &source.get()?, flags, &options)?)
         })
     }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::source::{Kind, Source};
 use crate::status::Status;
 
-static SOURCES: Counted<Source> = Counted::new(handles::Kind::Source);
+pub(super) static SOURCES: Counted<Source> = Counted::new(handles::Kind::Source);
 
 /// What a program is made from. It never changes, belongs to no context, and needs no OpenCL.
 #[repr(C)]

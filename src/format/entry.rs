@@ -35,31 +35,32 @@ pub struct Facts {
     pub flags: Vec<u8>,
     pub build_time: Duration,
     pub log: Vec<u8>,
-    pub kernels: Vec<KernelFacts>,
 }
 
-/// Kept encoded, so that a hit never copies the binary.
+/// Kept encoded, so that a hit copies neither the binary nor the kernels' many small facts.
 pub struct Entry {
     pub facts: Facts,
     encoded: Vec<u8>,
+    kernels_at: usize,
     binary: Range<usize>,
 }
 
 impl Entry {
-    pub fn new(facts: Facts, binary: &[u8]) -> Entry {
+    pub fn new(facts: Facts, kernels: &[KernelFacts], binary: &[u8]) -> Entry {
         let mut out = FORMAT.writer();
         out.bytes(facts.key).bytes(&facts.name).bytes(&facts.device).bytes(&facts.flags);
         out.number(facts.build_time.as_micros() as u64).bytes(&facts.log);
-        out.list(&facts.kernels, |out, kernel| {
+        let kernels_at = out.position();
+        out.list(kernels, |out, kernel| {
             write_answer(out.bytes(&kernel.name), &kernel.attributes);
             out.list(&kernel.arguments, |out, answers| _ = out.list(answers, write_answer));
         });
         let end = out.bytes(binary).position();
-        Entry { facts, encoded: out.finish(), binary: end - binary.len()..end }
+        Entry { facts, encoded: out.finish(), kernels_at, binary: end - binary.len()..end }
     }
 
     pub fn decode(encoded: Vec<u8>) -> Result<Entry> {
-        let (facts, binary) = FORMAT.decode(&encoded, |input| {
+        let (facts, kernels_at, binary) = FORMAT.decode(&encoded, |input| {
             let facts = Facts {
                 key: read_key(input)?,
                 name: input.text()?,
@@ -67,20 +68,19 @@ impl Entry {
                 flags: input.bytes()?.to_vec(),
                 build_time: Duration::from_micros(input.number()?),
                 log: input.bytes()?.to_vec(),
-                kernels: input.list(|input| {
-                    Ok(KernelFacts {
-                        name: input.bytes()?.to_vec(),
-                        attributes: read_answer(input)?,
-                        arguments: input.list(|input| input.list(read_answer))?,
-                    })
-                })?,
             };
+            let kernels_at = input.position();
+            input.list(skip_kernel)?;
             match input.bytes()?.len() {
                 0 => Err(input.damaged("it lacks a binary")),
-                size => Ok((facts, input.position() - size..input.position())),
+                size => Ok((facts, kernels_at, input.position() - size..input.position())),
             }
         })?;
-        Ok(Entry { facts, encoded, binary })
+        Ok(Entry { facts, encoded, kernels_at, binary })
+    }
+
+    pub fn kernels(&self) -> Vec<KernelFacts> {
+        FORMAT.reader(&self.encoded, self.kernels_at).list(read_kernel).expect("they were written or checked")
     }
 
     pub fn encoded(&self) -> &[u8] {
@@ -103,9 +103,26 @@ fn write_answer(out: &mut Writer, answer: &Answer) {
     };
 }
 
-fn read_answer(input: &mut Reader) -> Result<Answer> {
+fn read_kernel(input: &mut Reader) -> Result<KernelFacts> {
+    let answer = |input: &mut Reader| Ok(read_answer(input)?.map(<[u8]>::to_vec));
+    Ok(KernelFacts {
+        name: input.bytes()?.to_vec(),
+        attributes: answer(input)?,
+        arguments: input.list(|input| input.list(answer))?,
+    })
+}
+
+/// Checks all that [`read_kernel`] reads.
+fn skip_kernel(input: &mut Reader) -> Result<()> {
+    let answer = |input: &mut Reader| read_answer(input).map(drop);
+    input.bytes()?;
+    answer(input)?;
+    input.list(|input| input.list(answer).map(drop)).map(drop)
+}
+
+fn read_answer<'a>(input: &mut Reader<'a>) -> Result<Result<&'a [u8], Status>> {
     Ok(match input.number()? {
-        0 => Ok(input.bytes()?.to_vec()),
+        0 => Ok(input.bytes()?),
         status => {
             Err(Status::try_from(status as i64).map_err(|_| input.damaged("a status is out of range"))?)
         }

@@ -26,6 +26,11 @@ impl Format {
         out
     }
 
+    /// For fields that [`Format::decode`] has checked already.
+    pub fn reader<'a>(&'static self, body: &'a [u8], position: usize) -> Reader<'a> {
+        Reader { format: self, body, position }
+    }
+
     /// Checks the envelope, lets `read` take the fields, and checks that it took them all.
     pub fn decode<'a, T>(
         &'static self,
@@ -39,7 +44,7 @@ impl Format {
         let intact = |(body, sum): &(&[u8], &[u8; 16])| XxHash3_128::oneshot(body).to_le_bytes() == **sum;
         let (body, _) = (bytes.split_last_chunk().filter(intact))
             .ok_or_else(|| self.damaged("it is cut short or altered, and fails its checksum"))?;
-        let mut input = Reader { format: self, body, position: self.magic.len() };
+        let mut input = self.reader(body, self.magic.len());
         match input.number()? {
             0 => return Err(self.damaged("it has no version")),
             version if version > self.version => {

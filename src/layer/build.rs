@@ -113,7 +113,7 @@ impl Step<'_> {
                 original,
                 family: job.targets[0].identity.family(),
                 logs: devices.zip(entries.iter().map(|entry| entry.facts.log.clone())).collect(),
-                kernels: entries[0].facts.kernels.clone(),
+                kernels: entries[0].kernels(),
                 options: job.sent,
             }));
             self.code = Some(CL_SUCCESS);

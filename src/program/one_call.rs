@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::build::or_null;
 use super::shared::Shortcut;
 use super::{Program, Rebuild, State, check_flags};
-use crate::cache::{self, Job, Obtained, Plan};
+use crate::cache::{self, Cacheable, Job, Obtained, Plan};
 use crate::constants::*;
 use crate::context::{self, Context, ContextCore};
 use crate::driver::Device;
@@ -57,6 +57,8 @@ pub struct Order {
     pub plan: Plan,
     pub flags: Flags,
     unshared: bool,
+    /// What the context files this program under, if callers may share it.
+    shared_key: Option<Key>,
 }
 
 impl Order {
@@ -81,24 +83,14 @@ impl Order {
         } else {
             Plan::new(&job, &flags)
         };
-        Ok(Order { job, plan, flags, unshared: options.unshared })
-    }
-
-    /// What the context files this program under, if callers may share it.
-    fn shared_key(&self) -> Option<Key> {
-        let plan = self.plan.0.as_ref().ok().filter(|_| !self.unshared)?;
-        let mut fields = Writer::default();
-        fields
-            .list(&plan.keys, |out, key| _ = out.bytes(key))
-            .bytes(plan.scope)
-            .bytes(self.job.source.name());
-        fields.list(&self.job.targets, |out, target| _ = out.number(target.device.raw() as u64));
-        Some(fields.hash())
+        let shared_key =
+            plan.0.as_ref().ok().filter(|_| !options.unshared).map(|plan| shared_key(&job, plan));
+        Ok(Order { job, plan, flags, unshared: options.unshared, shared_key })
     }
 
     /// The program, if the context has it already.
     pub fn find_shared(&self, context: &Context) -> Option<Arc<Program>> {
-        let program = context.programs.find(&self.shared_key()?)?;
+        let program = context.programs.find(&self.shared_key?)?;
         self.plan.report_shared(&self.job);
         Some(program)
     }
@@ -120,7 +112,7 @@ impl Order {
             Rebuild::Refused("may be shared with other callers")
         };
         let program = Program::register(core, targets.clone(), Some(source.clone()), rebuild, state);
-        match self.shared_key().filter(|_| !stale) {
+        match self.shared_key.filter(|_| !stale) {
             Some(key) => context.programs.insert(key, program),
             None => program,
         }
@@ -142,8 +134,29 @@ impl Order {
     }
 }
 
+fn shared_key(job: &Job, plan: &Cacheable) -> Key {
+    let mut fields = Writer::default();
+    fields.list(&plan.keys, |out, key| _ = out.bytes(key)).bytes(plan.scope).bytes(job.source.name());
+    fields.list(&job.targets, |out, target| _ = out.number(target.device.raw() as u64));
+    fields.hash()
+}
+
 impl Program {
+    /// The answer to this very request, if the context remembers it. It is always quick, and drops nothing.
     #[inline]
+    pub fn get_again(
+        context: &Context,
+        source: &Source,
+        flags: &[u8],
+        options: &Options,
+    ) -> Option<Arc<Program>> {
+        if source.is_hashed() {
+            context.programs.follow(&Shortcut::new(source, flags, options))
+        } else {
+            None
+        }
+    }
+
     pub fn get(
         context: &Context,
         source: &Arc<Source>,
@@ -152,12 +165,11 @@ impl Program {
     ) -> Result<Arc<Program>> {
         let shortcut = Shortcut::new(source, flags, options);
         if let Some(program) = context.programs.follow(&shortcut) {
-            cache::counters::add(OCLSHIM_COUNTER_MEMORY_HITS, 1);
             return Ok(program);
         }
         let order = Order::new(&context.core, source, flags, options)?;
         let program = order.fulfil(context)?;
-        if let Some(key) = order.shared_key().filter(|_| order.plan.may_be_skipped()) {
+        if let Some(key) = order.shared_key.filter(|_| order.plan.may_be_skipped()) {
             context.programs.add_shortcut(&shortcut, &key);
         }
         Ok(program)

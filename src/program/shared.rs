@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use twox_hash::XxHash3_64;
 
 use super::{Options, Program};
-use crate::cache::settings;
+use crate::cache::{counters, settings};
+use crate::constants::OCLSHIM_COUNTER_MEMORY_HITS;
 use crate::driver::process;
 use crate::format::entry::Key;
 use crate::source::Source;
@@ -20,7 +21,7 @@ const MAX_SHORTCUTS: usize = 4 * MAX_PROGRAMS;
 /// A request exactly as the caller made it. For a source that includes nothing,
 /// that and the settings decide the program, with no parsing, allocation or system call.
 pub struct Shortcut<'a> {
-    source: &'a Arc<Source>,
+    source: &'a Source,
     flags: &'a [u8],
     options: &'a Options,
     hash: u64,
@@ -29,7 +30,7 @@ pub struct Shortcut<'a> {
 
 impl<'a> Shortcut<'a> {
     #[inline]
-    pub fn new(source: &'a Arc<Source>, flags: &'a [u8], options: &'a Options) -> Shortcut<'a> {
+    pub fn new(source: &'a Source, flags: &'a [u8], options: &'a Options) -> Shortcut<'a> {
         let name = XxHash3_64::oneshot(source.name()).rotate_left(1);
         let devices =
             options.devices.iter().fold(0u64, |hash, device| hash.rotate_left(7) ^ device.raw() as u64);
@@ -64,7 +65,7 @@ impl Known {
     fn answers(&self, request: &Shortcut) -> bool {
         let same_source = |own: &Arc<Source>| {
             let theirs = request.source;
-            Arc::ptr_eq(own, theirs)
+            std::ptr::eq(&**own, theirs)
                 || (own.kind(), own.digest(), own.name()) == (theirs.kind(), theirs.digest(), theirs.name())
         };
         self.circumstances == request.circumstances
@@ -110,11 +111,9 @@ impl SharedPrograms {
     pub fn follow(&self, request: &Shortcut) -> Option<Arc<Program>> {
         let mut shelf = self.0.lock();
         let now = shelf.tick();
-        shelf
-            .shortcuts
-            .get(&request.hash)
-            .filter(|known| known.answers(request))
-            .map(|known| known.kept.lend(now))
+        let known = shelf.shortcuts.get(&request.hash).filter(|known| known.answers(request))?;
+        counters::add(OCLSHIM_COUNTER_MEMORY_HITS, 1);
+        Some(known.kept.lend(now))
     }
 
     pub fn add_shortcut(&self, request: &Shortcut, key: &Key) {

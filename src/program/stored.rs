@@ -27,7 +27,7 @@ impl Program {
         for (target, binary) in built {
             binaries.push(DeviceBinary {
                 log: self.raw_log(target.device)?,
-                identity: target.identity,
+                identity: Identity::clone(&target.identity),
                 binary,
             });
         }
@@ -57,7 +57,7 @@ impl Program {
         if matched.is_empty() || !all_asked_for {
             return Err(mismatch(
                 &blob,
-                wanted.iter().map(|t| &t.identity).filter(|t| binary_for(t).is_none()),
+                wanted.iter().map(|t| &*t.identity).filter(|t| binary_for(t).is_none()),
             ));
         }
         let targets: Vec<Target> = matched.iter().map(|(target, _)| Target::clone(target)).collect();
@@ -102,7 +102,7 @@ fn upgrade(legacy: &LegacyProgram, wanted: &[Target]) -> Result<Blob> {
     let identity = Identity {
         device: String::from_utf8_lossy(legacy.device).into(),
         driver_version: String::from_utf8_lossy(legacy.driver_version).into(),
-        ..named.unwrap_or(&wanted[0]).identity.clone()
+        ..Identity::clone(&named.unwrap_or(&wanted[0]).identity)
     };
     Ok(Blob {
         flags: Flags::parse(legacy.flags)

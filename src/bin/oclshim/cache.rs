@@ -8,7 +8,7 @@ use oclshim::cache;
 use oclshim::cache::disk::{Folder, Listed};
 use oclshim::cache::settings::Settings;
 use oclshim::error::{Error, Result, one_line};
-use oclshim::format::entry::{self, Facts};
+use oclshim::format::entry::{self, Entry, Facts};
 use oclshim::status::OCLSHIM_ERROR_DAMAGED;
 use serde_json::{Value, json};
 
@@ -46,11 +46,12 @@ pub fn stats() -> Result<Value> {
 }
 
 /// Each entry, most recently used first. Looking does not count as using.
-fn entries() -> Result<Vec<(Listed, Result<Facts>)>> {
+/// Only what `keep` takes of each stays in memory.
+fn entries<T>(keep: impl Fn(Entry) -> T) -> Result<Vec<(Listed, Result<T>)>> {
     let Some(folder) = Folder::open(&Settings::current()?.dir?)? else { return Ok(Vec::new()) };
     let read = |listed: Listed| {
-        let facts = folder.read(&listed.key, false).transpose()?.map(|entry| entry.facts);
-        Some((listed, facts))
+        let kept = folder.read(&listed.key, false).transpose()?.map(&keep);
+        Some((listed, kept))
     };
     Ok(folder.list()?.into_iter().rev().filter_map(read).collect())
 }
@@ -60,16 +61,16 @@ fn fault(listed: &Listed, error: &Error) -> Value {
 }
 
 fn list(json: bool) -> Result<()> {
-    let entries = entries()?;
-    let describe = |(listed, facts): &(Listed, Result<Facts>)| {
-        let mut value = facts.as_ref().map_or_else(|error| fault(listed, error), inspect::describe_entry);
+    let entries = entries(|entry| (inspect::describe_entry(&entry), entry.facts))?;
+    let describe = |(listed, read): &(Listed, Result<(Value, Facts)>)| {
+        let mut value = read.as_ref().map_or_else(|error| fault(listed, error), |(value, _)| value.clone());
         value["size_bytes"] = listed.size.into();
         value["last_used"] = listed.last_used.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().into();
         value
     };
-    let line = |(listed, facts): &(Listed, Result<Facts>)| {
+    let line = |(listed, read): &(Listed, Result<(Value, Facts)>)| {
         let age = HumanDuration(listed.last_used.elapsed().unwrap_or_default());
-        let what = facts.as_ref().map_or_else(Error::to_string, |facts| {
+        let what = read.as_ref().map_or_else(Error::to_string, |(_, facts)| {
             format!("{}  {}  {}", facts.name, facts.device, text(&facts.flags))
         });
         let (key, size) = (entry::hex(&listed.key), HumanBytes(listed.size).to_string());
@@ -79,9 +80,9 @@ fn list(json: bool) -> Result<()> {
 }
 
 fn verify(remove: bool, json: bool) -> Result<ExitCode> {
-    let entries = entries()?;
+    let entries = entries(drop)?;
     let faults: Vec<(&Listed, &Error)> =
-        entries.iter().filter_map(|(listed, facts)| Some((listed, facts.as_ref().err()?))).collect();
+        entries.iter().filter_map(|(listed, read)| Some((listed, read.as_ref().err()?))).collect();
     // An entry of a newer release is of no use to us, but it is whole.
     let damaged = faults.iter().filter(|(_, error)| error.status == OCLSHIM_ERROR_DAMAGED);
     let damaged: Vec<_> = damaged.map(|(listed, _)| listed.key).collect();

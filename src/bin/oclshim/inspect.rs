@@ -9,7 +9,7 @@ use oclshim::constants::OCLSHIM_MAX_BLOB_SIZE;
 use oclshim::error::{Error, Result};
 use oclshim::files;
 use oclshim::format::blob::{self, Blob, DeviceBinary};
-use oclshim::format::entry::{self, Entry, Facts};
+use oclshim::format::entry::{self, Entry};
 use oclshim::format::recording::{self, Recorded};
 use oclshim::opencv::LegacyProgram;
 use oclshim::source::{Kind, Source};
@@ -49,7 +49,7 @@ fn describe(bytes: Vec<u8>) -> Result<Value> {
     }
     let version = bytes.as_chunks().0.get(1).copied().map(u64::from_le_bytes);
     let (format, fields) = if bytes.starts_with(entry::FORMAT.magic) {
-        (&entry::FORMAT, describe_entry(&Entry::decode(bytes)?.facts))
+        (&entry::FORMAT, describe_entry(&Entry::decode(bytes)?))
     } else if bytes.starts_with(recording::FORMAT.magic) {
         (&recording::FORMAT, describe_recorded(&Recorded::decode(&bytes)?))
     } else {
@@ -88,14 +88,15 @@ fn describe_blob(blob: &Blob) -> Value {
     })
 }
 
-pub fn describe_entry(facts: &Facts) -> Value {
+pub fn describe_entry(entry: &Entry) -> Value {
+    let facts = &entry.facts;
     json!({
         "key": entry::hex(&facts.key),
         "name": facts.name,
         "device": facts.device,
         "flags": text(&facts.flags),
         "build_seconds": facts.build_time.as_secs_f64(),
-        "kernels": facts.kernels.iter().map(|kernel| text(&kernel.name)).collect::<Value>(),
+        "kernels": entry.kernels().iter().map(|kernel| text(&kernel.name)).collect::<Value>(),
         "log": text(&facts.log),
     })
 }
