@@ -209,3 +209,22 @@ impl<T: Copy + PartialEq> Permanent<T> {
         value.filter(|_| id == self.kind.first_id(index(id))).ok_or_else(|| self.kind.refuse(id))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // Through the C interface, this many objects would take gigabytes.
+    #[test]
+    fn one_handle_too_many_is_refused_until_one_is_released() -> Result<()> {
+        let (handles, object) = (Counted::new(Kind::Batch), Arc::new(7));
+        let last = (0..1 << INDEX_BITS).try_fold(0, |_, _| handles.insert(object.clone()))?;
+        let refusal = handles.insert(object.clone()).unwrap_err();
+        assert_eq!(refusal.status, OCLSHIM_ERROR_LIMIT_EXCEEDED);
+        assert!(refusal.message.contains("16777216 live handles"));
+        handles.release(last)?;
+        assert_eq!(*handles.get(handles.insert(object)?)?, 7);
+        assert!(handles.get(last).is_err());
+        Ok(())
+    }
+}

@@ -35,7 +35,7 @@ impl Program {
     /// Intel's CPU runtime reports success from the start; only its log shows a build through the native handle.
     fn is_unbuilt_binary(&self, device: Device) -> Result<bool> {
         let is_binary =
-            self.source.as_ref().is_some_and(|source| matches!(source.kind(), Kind::Binary | Kind::Spir));
+            self.source.as_ref().is_none_or(|source| matches!(source.kind(), Kind::Binary | Kind::Spir));
         Ok(is_binary
             && self.state().last_build.is_none()
             && device.number(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU != 0

@@ -195,6 +195,22 @@ TEST(program_with_no_kernels_has_none, QUICK_DRIVERS) {
     CHECK(items<cl_kernel>(oclshim_program_create_kernels, read).empty());
 }
 
+// Intel's runtime calls such a program built, and crashes if asked for its kernels.
+TEST(program_adopted_as_a_binary_has_kernels_only_once_built, "intel pocl") {
+    const auto owner = context();
+    const std::string raw = bytes(oclshim_program_binary, get(owner, K, "-DV=8"), ANY_DEVICE);
+    const auto device = value<cl_device_id>(oclshim_device_native, devices_of(owner).at(0));
+    const auto *start = reinterpret_cast<const unsigned char *>(raw.data());
+    const size_t size = raw.size();
+    const cl_program native = clCreateProgramWithBinary(value<cl_context>(oclshim_context_native, owner), 1,
+                                                        &device, &size, &start, nullptr, nullptr);
+    const auto program = value<oclshim_program>(oclshim_program_adopt, native, OCLSHIM_ADOPT_TAKE);
+    size_t count;
+    CHECK_EQ(oclshim_program_create_kernels(program, nullptr, 0, &count), CL_INVALID_PROGRAM_EXECUTABLE);
+    OK(clBuildProgram(native, 0, nullptr, "", nullptr, nullptr));
+    CHECK_EQ(run(program), 8);
+}
+
 TEST(program_adopted_from_opencl, QUICK_DRIVERS " mock") {
     const auto owner = context();
     const char *content = K.c_str();
