@@ -19,12 +19,13 @@ const Strings MOCK_SOURCES = {SOURCES[0], "kernel void k(global int *o) { o[0] =
 // The first two are spellings of one program. The last two fail: V is undefined, or the option is.
 const char *const OPTIONS[] = {"-DV=1", " -D  V=1", "-DV=2 -cl-kernel-arg-info", nullptr, "-cl-bogus"};
 
-// Drivers name their temporary copy of the source in a log, differently at each build.
-std::string without_file_names(const std::string &log) {
+// A hit repeats the stored build's log, with its temporary file's name and its spelling of the flags.
+std::string comparable(const std::string &log) {
     std::istringstream words(log);
     std::string result;
     for (std::string word; words >> word;)
-        result += (std::count(word.begin(), word.end(), ':') >= 3 ? word.substr(word.find(':')) : word) + " ";
+        result += (std::count(word.begin(), word.end(), ':') >= 3 ? word.substr(word.find(':')) : word) +
+                  (word == "-D" ? "" : " ");
     return result;
 }
 
@@ -203,8 +204,7 @@ private:
                 continue;
             const auto answer =
                 query([&](auto... out) { return clGetProgramBuildInfo(handle, device, name, out...); });
-            note("build info", index, name,
-                 name == CL_PROGRAM_BUILD_LOG ? without_file_names(answer) : answer);
+            note("build info", index, name, name == CL_PROGRAM_BUILD_LOG ? comparable(answer) : answer);
         }
     }
 
@@ -271,8 +271,8 @@ private:
         } else if (roll < 50) {
             kernels_[index].references++;
             note("retain kernel", index, clRetainKernel(kernel.handle));
-        } else if (roll < 56 && driver() != "oclgrind") {
-            // Oclgrind's clCloneKernel calls the loader's, and never returns.
+        } else if (roll < 56 && driver() != "oclgrind" && driver() != "rusticl") {
+            // Oclgrind's clCloneKernel never returns, and rusticl's spoils its count of live kernels.
             cl_int code;
             if (const cl_kernel clone = clCloneKernel(kernel.handle, &code))
                 kernels_.push_back({clone, kernel.program, kernel.build});
@@ -356,6 +356,8 @@ void compare(int seeds, int steps, const Variables &variables = {}) {
 STEP(random_calls) {
     for (int seed = 1; seed <= std::stoi(args[0]); seed++) {
         std::cout << "seed " << seed << std::endl;
+        // A cache for each, so that programs are first stored in many different circumstances.
+        setenv("OCLSHIM_CACHE_DIR", ("cache-" + std::to_string(seed)).c_str(), 1);
         Sequence(seed).run(std::stoi(args[1]));
     }
 }
