@@ -139,6 +139,11 @@ impl Family {
         self == Family::Oclgrind
     }
 
+    /// The same for compiling.
+    pub fn compiles_under_live_kernels(self) -> bool {
+        matches!(self, Family::Oclgrind | Family::Nvidia)
+    }
+
     /// Whether a program whose build has failed fails every later build too, with the old log.
     pub fn failures_are_final(self) -> bool {
         self == Family::Intel

@@ -14,6 +14,7 @@ use crate::cache::{self, Job, Obtained, Plan};
 use crate::constants::*;
 use crate::context::ContextCore;
 use crate::driver::NativeProgram;
+use crate::driver::quirks::Family;
 use crate::driver::table::ProgramCallback;
 use crate::error::{Error, Result};
 use crate::flags::Flags;
@@ -38,6 +39,7 @@ impl Step<'_> {
         program: cl_program,
         (callback, user_data): (ProgramCallback, *mut c_void),
         call: &dyn Fn(cl_program, ProgramCallback, *mut c_void) -> cl_int,
+        ignores_live_kernels: fn(Family) -> bool,
         cached: impl FnOnce(&mut Step) -> Option<()>,
     ) -> cl_int {
         let Some(tracked) = tracked::program(program) else { return call(program, callback, user_data) };
@@ -46,8 +48,8 @@ impl Step<'_> {
         let mut step =
             Step { tracked: &tracked, history: &mut history, program, notice, call, code: None, held: None };
         // The hidden program has the live kernels, so it draws the refusal that the driver would give.
-        match tracked.stand_in().filter(|_| tracked::has_kernels(program)) {
-            Some(stand_in) if stand_in.family.rebuilds_under_live_kernels() => {}
+        match tracked::stand_in_with_kernels(program) {
+            Some(stand_in) if ignores_live_kernels(stand_in.family) => {}
             Some(stand_in) => step.ask_hidden(&stand_in),
             None if callback.is_none() && !user_data.is_null() => {}
             None => _ = optionally(|| cached(&mut step)),
@@ -152,7 +154,7 @@ pub unsafe extern "C" fn clBuildProgram(
         let call = |program, callback, data| {
             below!(clBuildProgram(program, count, devices, options, callback, data))
         };
-        Step::run(program, (callback, user_data), &call, |step| {
+        Step::run(program, (callback, user_data), &call, Family::rebuilds_under_live_kernels, |step| {
             let devices = match (count, devices.is_null()) {
                 (0, true) => &[],
                 (1.., false) => slice::from_raw_parts(devices, count as usize),
@@ -188,7 +190,7 @@ pub unsafe extern "C" fn clCompileProgram(
             data
         ))
     };
-    Step::run(program, (callback, user_data), &call, |_| None)
+    Step::run(program, (callback, user_data), &call, Family::compiles_under_live_kernels, |_| None)
 }
 
 pub unsafe extern "C" fn clLinkProgram(

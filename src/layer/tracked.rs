@@ -20,7 +20,7 @@ pub struct Tracked {
     /// Held for the whole of a build.
     pub history: Mutex<History>,
     stand_in: Mutex<Option<Arc<StandIn>>>,
-    /// Also those that a rebuild replaced while their kernels lived, which Oclgrind allows.
+    /// Also those that a rebuild replaced while their kernels lived, which some drivers allow.
     stand_ins: Mutex<Vec<Weak<StandIn>>>,
 }
 
@@ -118,8 +118,11 @@ pub fn stand_in(of: cl_program) -> Option<Arc<StandIn>> {
     program(of)?.stand_in()
 }
 
-pub fn has_kernels(program: cl_program) -> bool {
-    BOOKS.lock().programs.get(&program.addr()).is_some_and(|record| record.kernels > 0)
+/// One of the program's stand-ins, present or replaced, whose kernels still live.
+pub fn stand_in_with_kernels(program: cl_program) -> Option<Arc<StandIn>> {
+    let books = BOOKS.lock();
+    books.programs.get(&program.addr()).filter(|record| record.kernels > 0)?;
+    books.kernels.values().map(|record| &record.stand_in).find(|each| each.original.raw() == program).cloned()
 }
 
 pub fn retain_program(program: cl_program) {

@@ -32,7 +32,7 @@ std::string comparable(const std::string &log) {
 struct Program {
     cl_program handle;
     int references = 1;
-    // Oclgrind allows a rebuild under live kernels, which can then only be released.
+    // Some drivers allow a rebuild or a compile under live kernels, which can then only be released.
     int builds = 0;
 };
 
