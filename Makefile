@@ -70,6 +70,7 @@ stress: stage ## run the long forms of the stress tests, then memcheck and fuzz 
 	@scripts/packages.sh stress
 	@scripts/drivers.sh
 	@$(MAKE) --no-print-directory -s -C tests/stress long
+	@OCLSHIM_TEST_SEEDS=20 $(MAKE) --no-print-directory -s -C tests/layer test
 	PROPTEST_CASES=10000 $(CARGO) test --locked --test include_scan -- --nocapture
 	@$(MAKE) --no-print-directory memcheck
 	@$(MAKE) --no-print-directory fuzz
