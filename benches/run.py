@@ -69,7 +69,9 @@ def first_build(machine: Machine) -> Iterator[Row]:
     def cold(way: str) -> float:
         return get_programs(machine, way, machine.empty_caches(), from_binaries=False)
 
-    times = in_turn(3, {way: partial(cold, way) for way in ["oclshim", "export", "driver"]})
+    # On a shared machine, single runs differ by a quarter.
+    rounds = 3 if machine.driver == "nvidia" else 15
+    times = in_turn(rounds, {way: partial(cold, way) for way in ["oclshim", "export", "driver"]})
     for way, label, target in [("export", "build and export", 1.05), ("driver", "a plain build", None)]:
         yield Row(f"first build: oclshim / {label}", pair(times["oclshim"], times[way]), times["oclshim"] / times[way], at_most=target)
 
