@@ -59,6 +59,9 @@ STEP(application) {
         cl_int code;
         const cl_program program = clCreateProgramWithSource(context, 1, &text, nullptr, &code);
         OK(clBuildProgram(program, 0, nullptr, args[0].c_str(), nullptr, nullptr));
-        std::cout << shim::run(clCreateKernel(program, "k", &code)) << " ";
+        const cl_kernel kernel = clCreateKernel(program, "k", &code);
+        std::cout << shim::run(kernel) << " ";
+        OK(clReleaseKernel(kernel));
+        OK(clReleaseProgram(program));
     }
 }

@@ -1,7 +1,7 @@
 include ../support/suite.mk
 
 # The suites whose programs `memcheck` runs.
-CHECKED ?= api boost cache layer opencv
+CHECKED ?= api boost cache command layer opencv
 
 .PHONY: long memcheck
 
