@@ -64,6 +64,7 @@ pub fn search_dirs(flags: &Flags) -> Result<Option<Vec<PathBuf>>, Bypass> {
                 dirs.push(path(&unquoted).to_owned());
                 dirs.extend((unquoted != *dir).then(|| path(dir).to_owned()));
             }
+            // Without quotes it is one word to every driver, and can hide no option.
             Role::Macro(_) if !item.written.iter().any(is_quote) => {}
             _ => sure &= check_options_in(&item.written)?,
         }
