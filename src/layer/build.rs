@@ -64,8 +64,10 @@ impl Step<'_> {
     fn ask_hidden(&mut self, stand_in: &StandIn) {
         let (held, callback, data) = Held::new(self.notice);
         let code = (self.call)(stand_in.hidden.raw(), callback, data);
-        if code != CL_SUCCESS {
-            (self.code, self.held) = (Some(code), Some(held));
+        match code {
+            // The application's own call follows, and brings its own callback.
+            CL_SUCCESS => held.abandon(),
+            _ => (self.code, self.held) = (Some(code), Some(held)),
         }
     }
 

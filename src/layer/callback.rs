@@ -55,6 +55,11 @@ impl Held {
         let has_started = matches!(code, CL_SUCCESS | CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE);
         self.0.inspect(|number| arrive(*number, has_started));
     }
+
+    /// Delivers nothing, whether or not the driver calls back.
+    pub fn abandon(self) {
+        self.0.inspect(|number| _ = WAITING.lock().remove(number));
+    }
 }
 
 fn arrive(number: usize, other_may_come: bool) {
@@ -71,4 +76,46 @@ fn arrive(number: usize, other_may_come: bool) {
 
 extern "C" fn called_by_driver(_: cl_program, number: *mut c_void) {
     arrive(number.addr(), true);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    static DELIVERED: AtomicUsize = AtomicUsize::new(0);
+
+    extern "C" fn count(_: cl_program, _: *mut c_void) {
+        DELIVERED.fetch_add(1, Relaxed);
+    }
+
+    // What stays in the table is reachable, so no leak check would report it.
+    #[test]
+    fn a_notice_is_delivered_at_most_once_and_then_forgotten() {
+        // How the hook ends (`None` abandons), whether the driver calls back before that, and the deliveries.
+        for (code, is_early, expected) in [
+            (Some(CL_SUCCESS), true, 1),
+            (Some(CL_BUILD_PROGRAM_FAILURE), false, 1),
+            (Some(CL_INVALID_OPERATION), true, 1),
+            (Some(CL_INVALID_OPERATION), false, 0),
+            (None, true, 0),
+            (None, false, 0),
+        ] {
+            let (held, _, data) = Held::new(Notice { callback: Some(count), user_data: 0, program: 0 });
+            if is_early {
+                called_by_driver(ptr::null_mut(), data);
+            }
+            match code {
+                Some(code) => held.finish(code),
+                None => held.abandon(),
+            }
+            if !is_early {
+                called_by_driver(ptr::null_mut(), data);
+            }
+            assert_eq!(
+                (DELIVERED.swap(0, Relaxed), WAITING.lock().len()),
+                (expected, 0),
+                "{code:?} {is_early}"
+            );
+        }
+    }
 }
