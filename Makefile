@@ -4,30 +4,39 @@ PREFIX ?= /usr/local
 CARGO ?= cargo
 # `dev` builds much faster, and runs slower.
 PROFILE ?= release
-# Folders under tests/ that have a Makefile.
-SUITES ?= $(patsubst tests/%/Makefile,%,$(wildcard tests/*/Makefile))
+SUITE_FOLDERS := $(patsubst %/Makefile,%,$(wildcard tests/suites/*/Makefile tests/release/*/Makefile)) tests/stress
+SUITES ?= $(notdir $(SUITE_FOLDERS))
+# What `make dist` packs, and where. `native` is this machine's own build, and needs no other tools.
+SYSTEMS ?= x86_64-linux aarch64-linux x86_64-windows
+DIST ?= build/dist
 # How long each fuzz target runs.
 FUZZ_SECONDS ?= 600
 
 CARGO_TARGET_DIR ?= target
-BUILT := $(CARGO_TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+BUILT := $(CARGO_TARGET_DIR)/$(CARGO_BUILD_TARGET:%=%/)$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name '*.[ch]pp' 2>/dev/null | \
 	grep -v -e '^include/oclshim.h$$' -e '/frozen/')
+PYTHON_TOOLS := build/python/lint/bin
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 
-.PHONY: all help install dist stage demo test suites upstream darktable routes stress memcheck fuzz bench lint format header clean
+.PHONY: all help install dist stage demo test suites gpu-drivers ports apps opencv-code upstream darktable routes stress memcheck fuzz bench lint format header clean
 
 all: ## build the library and the command
-	@CARGO="$(CARGO)" scripts/build.sh $(PROFILE) "$(BUILT)"
+	$(CARGO) build --locked --profile $(PROFILE)
+
+# Only the crate that `cargo package` makes lacks this folder.
+all test lint format header fuzz: | crates
+crates:
+	scripts/restore-workspace.sh
 
 help: ## list these targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 install: all ## install under PREFIX, inside DESTDIR
 	scripts/install.sh "$(BUILT)" "$(DESTDIR)$(PREFIX)"
 
-dist: all ## make a tarball and a .deb in build/dist
-	@CARGO="$(CARGO)" scripts/dist.sh "$(BUILT)" build/dist
+dist: all ## make the packages for SYSTEMS in DIST
+	@CARGO="$(CARGO)" PROFILE=$(PROFILE) scripts/dist.sh "$(BUILT)" "$(DIST)" $(SYSTEMS)
 
 # Examples, tests and benchmarks use an installed copy, as users do.
 stage: all
@@ -38,40 +47,52 @@ demo: ## build a kernel, run it, write it, and read it in a second process
 	@$(MAKE) --no-print-directory stage
 	@$(MAKE) --no-print-directory -C examples-c demo
 
-test: ## install what the tests need, and run them all
-	@scripts/packages.sh test
-	@$(MAKE) --no-print-directory lint
-	$(CARGO) test --locked
-	@$(MAKE) --no-print-directory suites
+test: ## install what the tests need, and run them
+	@# The pipe lets the suites' build use the core that is idle meanwhile. `stage` reports its errors.
+	@$(CARGO) build --locked --profile $(PROFILE) >/dev/null 2>&1 | { scripts/packages.sh test && $(CARGO) test --locked; }
+	@$(MAKE) --no-print-directory suites SUITES="$(filter-out package stress,$(SUITES))"
 
 suites: stage ## run only the C, C++ and shell tests, or those in SUITES
 	@scripts/drivers.sh
 	@failed=; for suite in $(SUITES); do \
-		echo "== tests/$$suite"; \
-		$(MAKE) --no-print-directory -s -j"$$(nproc)" -C tests/$$suite test || failed="$$failed $$suite"; \
+		echo "== $$suite"; \
+		folder=$$(printf '%s\n' $(SUITE_FOLDERS) | grep "/$$suite$$") && \
+			$(MAKE) --no-print-directory -s -j"$$(nproc)" -C "$$folder" test || failed="$$failed $$suite"; \
 	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
+
+gpu-drivers: stage ## run the suites on Intel's and AMD's GPU drivers, with no GPU
+	@scripts/gpu-suites.sh
+
+ports: stage ## test on aarch64, Windows and an old glibc, and lint for macOS and Android
+	@$(MAKE) --no-print-directory -s -C tests/ports test BUILT="$(abspath $(BUILT))"
+
+apps: stage ## run real applications plain, cold and warm; APPS and DRIVERS pick some (slow)
+	@$(MAKE) --no-print-directory -s -C tests/apps test
+
+opencv-code: stage ## move OpenCV's samples and contrib modules to oclshim, and run them (slow)
+	@$(MAKE) --no-print-directory -s -C tests/apps/opencv test
 
 upstream: stage ## run Boost.Compute's own tests on the overlay, on DRIVER (slow)
 	@scripts/packages.sh test
 	@scripts/drivers.sh
-	@$(MAKE) --no-print-directory -s -j"$$(nproc)" -C tests/boost upstream
+	@$(MAKE) --no-print-directory -s -j"$$(nproc)" -C tests/suites/boost upstream
 
 darktable: stage ## build, write and read back darktable's kernel files, on DRIVER (slow)
 	@scripts/packages.sh test
 	@scripts/drivers.sh
-	@$(MAKE) --no-print-directory -s -C tests/api darktable
+	@$(MAKE) --no-print-directory -s -C tests/suites/api darktable
 
 routes: stage ## test the ways of getting oclshim that compile it again (slow)
 	@scripts/packages.sh test
 	@scripts/drivers.sh
-	@$(MAKE) --no-print-directory -s -C tests/package routes
+	@$(MAKE) --no-print-directory -s -C tests/suites/package routes
 
 stress: stage ## run the long forms of the stress tests, then memcheck and fuzz (slow)
 	@scripts/packages.sh stress
 	@scripts/drivers.sh
 	@$(MAKE) --no-print-directory -s -C tests/stress long
-	@OCLSHIM_TEST_SEEDS=20 $(MAKE) --no-print-directory -s -C tests/layer test
-	PROPTEST_CASES=10000 $(CARGO) test --locked --test include_scan -- --nocapture
+	@OCLSHIM_TEST_SEEDS=20 $(MAKE) --no-print-directory -s -C tests/suites/layer test
+	PROPTEST_CASES=10000 $(CARGO) test --locked -p oclshim-core --test include_scan -- --nocapture
 	@$(MAKE) --no-print-directory memcheck
 	@$(MAKE) --no-print-directory fuzz
 
@@ -89,15 +110,21 @@ bench: stage ## measure against the peers and the targets, on DRIVER; PARTS pick
 	@$(MAKE) --no-print-directory -s -j"$$(nproc)" -C benches
 	@python3 -B benches/run.py $(or $(DRIVER),$(if $(wildcard /dev/nvidiactl),nvidia,pocl)) $(PARTS)
 
-lint: ## check formatting, and run clippy and shellcheck
+lint: ## check formatting, and run clippy, shellcheck, ruff and mypy
+	@scripts/packages.sh lint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --no-default-features --features oclshim/default --all-targets -- -D warnings
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck -x $(SCRIPTS)
+	@$(PYTHON_TOOLS)/ruff check --quiet
+	@$(PYTHON_TOOLS)/ruff format --quiet --check
+	@$(PYTHON_TOOLS)/mypy --strict --cache-dir build/mypy benches examples-python
 
-format: ## format the Rust, C and C++
+format: ## format the Rust, C, C++ and Python
+	@scripts/packages.sh lint
 	$(CARGO) fmt --all
 	@clang-format -i $(C_FILES)
+	@$(PYTHON_TOOLS)/ruff format --quiet
 
 header: ## regenerate include/oclshim.h
 	OCLSHIM_UPDATE_HEADER=1 $(CARGO) test --locked --test header

@@ -1,6 +1,6 @@
 /*
  * oclshim: the OpenCL program layer.    SPDX-License-Identifier: MIT OR Apache-2.0
- * Generated from src/ffi by `make header`; edit the Rust, not this file.
+ * Generated from src/capi by `make header`; edit the Rust, not this file.
  *
  * From source to a kernel:
  *
@@ -38,7 +38,7 @@ struct _cl_kernel;
 /**
  * The release of this header, as major * 1000000 + minor * 1000 + patch.
  */
-#define OCLSHIM_VERSION 1000000
+#define OCLSHIM_VERSION 1001000
 
 /**
  * The most bytes in a program's text or IL, all parts together: 256 MiB.
@@ -164,6 +164,20 @@ struct _cl_kernel;
 #define OCLSHIM_PROGRAM_OPENCV_FLAGS 4
 
 /**
+ * Program option, for code that asks on every frame: the context also keeps a program that
+ * cannot be cached, and a failure that would only happen again. It still notices an edited
+ * header. Since 1.1.0.
+ */
+#define OCLSHIM_PROGRAM_REMEMBER 8
+
+/**
+ * Program option, for code that loads binaries itself: a cached binary is verified, but reaches
+ * the driver only when a call needs the `cl_program`. Asking for the binary, the flags, the log
+ * or a blob does not. Since 1.1.0.
+ */
+#define OCLSHIM_PROGRAM_LOAD_LATER 16
+
+/**
  * Build state: built, compiled or linked. These values equal `CL_BUILD_*`.
  */
 #define OCLSHIM_BUILD_SUCCESS 0
@@ -219,6 +233,16 @@ struct _cl_kernel;
 #define OCLSHIM_ORIGIN_WORKER 6
 
 /**
+ * Origin: got from a bundle by its name. Since 1.1.0.
+ */
+#define OCLSHIM_ORIGIN_BUNDLE 7
+
+/**
+ * Origin: loaded from the shared cache that `OCLSHIM_REMOTE` names. Since 1.1.0.
+ */
+#define OCLSHIM_ORIGIN_REMOTE 8
+
+/**
  * Forgetting: the context stops sharing the program, and the next request loads it afresh.
  */
 #define OCLSHIM_FORGET_IN_CONTEXT 0
@@ -247,6 +271,22 @@ struct _cl_kernel;
  * Cache mode: no cache, in memory or on disk.
  */
 #define OCLSHIM_CACHE_OFF 3
+
+/**
+ * Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, the library stores now, and the
+ * layer in the background on a driver whose export compiles. Since 1.1.0.
+ */
+#define OCLSHIM_STORE_DEFAULT 0
+
+/**
+ * Storing: before the call that built the program returns.
+ */
+#define OCLSHIM_STORE_NOW 1
+
+/**
+ * Storing: by a process that the call starts and nobody waits for, which builds the program again.
+ */
+#define OCLSHIM_STORE_BACKGROUND 2
 
 /**
  * Counter: requests answered from memory.
@@ -292,6 +332,26 @@ struct _cl_kernel;
  * Counter: over all loaded entries, the time that the first build took less the time to load.
  */
 #define OCLSHIM_COUNTER_MICROSECONDS_SAVED 8
+
+/**
+ * Counter: requests answered from the remote. Since 1.1.0.
+ */
+#define OCLSHIM_COUNTER_REMOTE_HITS 9
+
+/**
+ * Counter: entries handed over for upload to the remote, which happens in the background. Since 1.1.0.
+ */
+#define OCLSHIM_COUNTER_REMOTE_UPLOADS 10
+
+/**
+ * Counter: entries of the remote that no trusted key had signed, and that never reached the driver. Since 1.1.0.
+ */
+#define OCLSHIM_COUNTER_REMOTE_REJECTED 11
+
+/**
+ * Counter: times that the remote was down, slow, refusing or wrongly set up. Since 1.1.0.
+ */
+#define OCLSHIM_COUNTER_REMOTE_FAILURES 12
 
 /**
  * Bypass reason: none.
@@ -354,7 +414,7 @@ struct _cl_kernel;
 #define OCLSHIM_BYPASS_UNCERTAIN_SOURCE 11
 
 /**
- * Bypass reason: a flag asks for something that this driver's binaries lose.
+ * Bypass reason: a flag or a debugger needs something that this driver's binaries lose.
  * The program is still shared in memory.
  */
 #define OCLSHIM_BYPASS_LOST_IN_BINARY 12
@@ -390,9 +450,26 @@ struct _cl_kernel;
 #define OCLSHIM_BYPASS_STORE_FAILED 18
 
 /**
- * Bypass reason: the layer saw a build for only some of a program's devices.
+ * Bypass reason: the layer saw a device that is listed twice, or is not the context's.
  */
 #define OCLSHIM_BYPASS_SOME_DEVICES 19
+
+/**
+ * Bypass reason: it was to be stored in the background, and the `oclshim` command cannot be
+ * started. Since 1.1.0.
+ */
+#define OCLSHIM_BYPASS_NO_WORKER 20
+
+/**
+ * Bypass reason: the layer saw a program with specialization constants. Since 1.1.0.
+ */
+#define OCLSHIM_BYPASS_SPECIALIZED 21
+
+/**
+ * Bypass reason: the layer saw a link of a part whose source is not known, such as a binary.
+ * Since 1.1.0.
+ */
+#define OCLSHIM_BYPASS_UNKNOWN_PART 22
 
 /**
  * 0 for success, OpenCL's negative codes unchanged, or a positive `OCLSHIM_ERROR_*`.
@@ -419,6 +496,31 @@ typedef struct {
 typedef struct {
     uint64_t id;
 } oclshim_context;
+
+/**
+ * Called with each line that `OCLSHIM_LOG` would get about a context's programs, without its
+ * newline, on the thread that asked. It must not ask for a program, and must not throw.
+ */
+typedef void (*oclshim_log_callback)(const char *line, void *user_data);
+
+/**
+ * What one context has in place of, or besides, the process's cache settings. Since 1.1.0.
+ */
+typedef struct {
+    /**
+     * `sizeof(oclshim_cache_options)`.
+     */
+    size_t size;
+    /**
+     * Its cache folder. Default: the process's.
+     */
+    const char *dir;
+    /**
+     * It hears of each request, whether or not the process has a log.
+     */
+    oclshim_log_callback log;
+    void *user_data;
+} oclshim_cache_options;
 
 /**
  * What a program is made from. It never changes, belongs to no context, and needs no OpenCL.
@@ -452,6 +554,33 @@ typedef struct {
 typedef struct {
     uint64_t id;
 } oclshim_program;
+
+/**
+ * One part of a linked program: a source to compile, or a library. Since 1.1.0.
+ */
+typedef struct {
+    /**
+     * `sizeof(oclshim_part)`.
+     */
+    size_t size;
+    /**
+     * What to compile; none for a library.
+     */
+    oclshim_source source;
+    /**
+     * For compiling it.
+     */
+    const char *flags;
+    /**
+     * Text sources, which it includes by their names.
+     */
+    const oclshim_source *headers;
+    size_t header_count;
+    /**
+     * In place of the above: what `oclshim_program_get_linked` gave with `-create-library`.
+     */
+    oclshim_program library;
+} oclshim_part;
 
 /**
  * Called exactly once, on the task's thread, if the `_async` call succeeded. `status` is the
@@ -511,6 +640,13 @@ typedef struct {
 typedef struct {
     uint64_t id;
 } oclshim_batch;
+
+/**
+ * Programs for many devices in one file, as `oclshim pack` makes it. Since 1.1.0.
+ */
+typedef struct {
+    uint64_t id;
+} oclshim_bundle;
 
 /**
  * The call succeeded.
@@ -988,6 +1124,14 @@ oclshim_status oclshim_context_opencv_prefix(oclshim_context context,
                                              size_t *needed);
 
 /**
+ * Gives a context its own cache folder and log, as a library in someone else's process needs.
+ * They replace its earlier ones, and last until its last release; NULL undoes them. A request
+ * that is under way may still call the earlier log. Thread-safe. Since 1.1.0.
+ */
+oclshim_status oclshim_context_set_cache(oclshim_context context,
+                                         const oclshim_cache_options *options);
+
+/**
  * Adds a reference, which you release. Thread-safe.
  */
 oclshim_status oclshim_context_retain(oclshim_context context);
@@ -1161,6 +1305,18 @@ oclshim_status oclshim_program_retain(oclshim_program program);
  * Gives up a reference. Releasing none does nothing. Thread-safe.
  */
 oclshim_status oclshim_program_release(oclshim_program program);
+
+/**
+ * As `oclshim_program_get`, owned, for a program that is linked from parts with `flags`. The
+ * result and each part are cached, so a change to one part compiles only that. Thread-safe.
+ * Since 1.1.0.
+ */
+oclshim_status oclshim_program_get_linked(oclshim_context context,
+                                          const oclshim_part *parts,
+                                          size_t part_count,
+                                          const char *flags,
+                                          const oclshim_program_options *options,
+                                          oclshim_program *program);
 
 /**
  * Creates an unbuilt program, owned, from a source of any kind. Thread-safe.
@@ -1533,6 +1689,64 @@ oclshim_status oclshim_batch_retain(oclshim_batch batch);
 oclshim_status oclshim_batch_release(oclshim_batch batch);
 
 /**
+ * Opens a bundle, owned. The file stays open, and each part is read and checked when it is
+ * needed. Needs no OpenCL. Thread-safe.
+ */
+oclshim_status oclshim_bundle_open_file(const char *path, oclshim_bundle *bundle);
+
+/**
+ * The same, owned, for a bundle in memory. Unlike any other input, `bytes` are NOT copied: they
+ * must stay as they are until the bundle is released. Its programs need neither. Thread-safe.
+ */
+oclshim_status oclshim_bundle_open(const void *bytes, size_t size, oclshim_bundle *bundle);
+
+/**
+ * Gives the number of its named programs. Thread-safe.
+ */
+oclshim_status oclshim_bundle_count(oclshim_bundle bundle, size_t *count);
+
+/**
+ * Copies out the name of the program at `index`. They are sorted by name. Thread-safe.
+ */
+oclshim_status oclshim_bundle_name(oclshim_bundle bundle,
+                                   size_t index,
+                                   char *buffer,
+                                   size_t capacity,
+                                   size_t *needed);
+
+/**
+ * Copies out the canonical flags that the program at `index` was packed with. Thread-safe.
+ */
+oclshim_status oclshim_bundle_flags(oclshim_bundle bundle,
+                                    size_t index,
+                                    char *buffer,
+                                    size_t capacity,
+                                    size_t *needed);
+
+/**
+ * Gives the built program, owned, that was packed with this name and these `flags`; NULL will do
+ * if the name is there only once. Where no binary fits, it builds the bundle's source as
+ * `oclshim_program_get` would. With no source it gives `OCLSHIM_ERROR_DEVICE_MISMATCH` or
+ * `_DRIVER_MISMATCH`, and the last error lists the binaries that there are. Thread-safe.
+ */
+oclshim_status oclshim_bundle_program(oclshim_bundle bundle,
+                                      oclshim_context context,
+                                      const char *name,
+                                      const char *flags,
+                                      const oclshim_program_options *options,
+                                      oclshim_program *program);
+
+/**
+ * Adds a reference, which you release. Thread-safe.
+ */
+oclshim_status oclshim_bundle_retain(oclshim_bundle bundle);
+
+/**
+ * Gives up a reference. Releasing none does nothing. Thread-safe.
+ */
+oclshim_status oclshim_bundle_release(oclshim_bundle bundle);
+
+/**
  * Sets the `OCLSHIM_CACHE_*` mode for the process, in place of `OCLSHIM_CACHE`. Thread-safe.
  */
 oclshim_status oclshim_cache_set_mode(uint32_t mode);
@@ -1573,6 +1787,17 @@ oclshim_status oclshim_cache_set_search_path(const char *folders);
  * Copies out the further caches in force, separated by colons. Thread-safe.
  */
 oclshim_status oclshim_cache_search_path(char *buffer, size_t capacity, size_t *needed);
+
+/**
+ * Sets when a new entry is stored, as an `OCLSHIM_STORE_*`, in place of `OCLSHIM_CACHE_STORE`.
+ * Thread-safe. Since 1.1.0.
+ */
+oclshim_status oclshim_cache_set_store(uint32_t when);
+
+/**
+ * Gives the `OCLSHIM_STORE_*` in force. Thread-safe. Since 1.1.0.
+ */
+oclshim_status oclshim_cache_store(uint32_t *when);
 
 /**
  * Sets how long to wait for another builder of the same program before building it too, in

@@ -1,49 +1,93 @@
 #!/usr/bin/env bash
 # Finds the OpenCL drivers to test on. For each it writes build/drivers/NAME.env, the variables
 # that select that driver alone, or NAME.missing, the reason why its tests are skipped.
+# A failed install is an error. With CI=true, so is any missing driver but NVIDIA's.
+# Usage: scripts/drivers.sh [NAME...]; the default is all but intel-gpu and amd-gpu.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 out=$PWD/build/drivers
 downloads=${OCLSHIM_TEST_DOWNLOADS:-$PWD/build/downloads}
 mkdir -p "$out"
 
-# describe NAME LIBRARY [VARIABLE=VALUE...]
+usual=(pocl pocl-two pocl7 rusticl oclgrind intel nvidia mock)
+required_in_ci=(pocl pocl-two pocl7 rusticl oclgrind intel mock intel-gpu amd-gpu)
+
+# describe LIBRARY [VARIABLE=VALUE...]
 describe() {
-    mkdir -p "$out/$1"
-    echo "$2" >"$out/$1/driver.icd"
-    printf '%s\n' "OCL_ICD_VENDORS=$out/$1" "${@:3}" >"$out/$1.env"
-    rm -f "$out/$1.missing"
+    mkdir -p "$out/$name"
+    echo "$1" >"$out/$name/driver.icd"
+    # CUDA's loader needs the final slash.
+    printf '%s\n' "OCL_ICD_VENDORS=$out/$name/" "${@:2}" >"$out/$name.env"
+    rm -f "$out/$name.missing"
 }
 
 missing() {
-    echo "$2" >"$out/$1.missing"
-    rm -f "$out/$1.env"
-}
-
-# from_icd NAME ICD_FILE [VARIABLE=VALUE...]
-from_icd() {
-    if [[ -f $2 ]]; then describe "$1" "$(<"$2")" "${@:3}"; else missing "$1" "there is no $2"; fi
-}
-
-# from_conda NAME PACKAGE ICD_NAME [VARIABLE=VALUE...]
-from_conda() {
-    local icd=$downloads/$1/etc/OpenCL/vendors/$3
-    if [[ ! -f $icd ]] && command -v micromamba >/dev/null; then
-        echo "Installing $2 from conda-forge into $downloads/$1"
-        micromamba create -q -y -p "$downloads/$1" -c conda-forge "$2" >/dev/null || true
+    echo "$1" >"$out/$name.missing"
+    rm -f "$out/$name.env"
+    if [[ ${CI:-} == true && " ${required_in_ci[*]} " == *" $name "* ]]; then
+        echo "CI needs the driver $name, but $1" >&2
+        exit 1
     fi
-    if [[ -f $icd ]]; then from_icd "$1" "$icd" "${@:4}"; else missing "$1" "it needs micromamba, and $2 from conda-forge"; fi
 }
 
-from_icd pocl /etc/OpenCL/vendors/pocl.icd
-from_icd pocl-two /etc/OpenCL/vendors/pocl.icd "POCL_DEVICES=pthread basic"
-from_icd rusticl /etc/OpenCL/vendors/rusticl.icd RUSTICL_ENABLE=llvmpipe
-if oclgrind=$(compgen -G '/usr/lib/oclgrind/liboclgrind-rt-icd.so'); then
-    describe oclgrind "$oclgrind"
-else
-    missing oclgrind "Oclgrind is not installed"
-fi
-if [[ -e /dev/nvidiactl ]]; then describe nvidia libnvidia-opencl.so.1; else missing nvidia "there is no NVIDIA GPU"; fi
-from_conda pocl7 'pocl-cpu>=7' pocl.icd
-from_conda intel intel-opencl-rt intel-ocl-cpu.icd "LD_LIBRARY_PATH=$downloads/intel/lib"
-describe mock "$PWD/build/tests/libmock_icd.so"
+install_failed() {
+    echo "Installing the driver $name failed; the cause is above." >&2
+    missing "its install failed; run scripts/drivers.sh $name"
+    exit 1
+}
+
+# from_icd ICD_FILE DEBIAN_PACKAGE [VARIABLE=VALUE...]
+from_icd() {
+    if [[ -f $1 ]]; then describe "$(<"$1")" "${@:3}"; else missing "there is no $1; install $2"; fi
+}
+
+# from_conda PACKAGE ICD_NAME [VARIABLE=VALUE...]
+from_conda() {
+    local icd=$downloads/$name/etc/OpenCL/vendors/$2
+    if [[ ! -f $icd ]]; then
+        if ! command -v micromamba >/dev/null; then
+            missing "micromamba is not on the PATH; install it, and $1 comes from conda-forge"
+            return
+        fi
+        echo "Installing $1 from conda-forge into $downloads/$name"
+        micromamba create -q -y -p "$downloads/$name" -c conda-forge "$1" >/dev/null || install_failed
+        [[ -f $icd ]] || { echo "$1 has no $icd" >&2 && install_failed; }
+    fi
+    describe "$(<"$icd")" "${@:3}"
+}
+
+# without_gpu [VARIABLE=VALUE...]: see tests/support/gpu/gpu.hpp.
+without_gpu() {
+    local libraries=$downloads/$name/usr/lib/x86_64-linux-gnu
+    if [[ $(uname -m) != x86_64 || ! -f /usr/share/keyrings/debian-archive-keyring.gpg ]]; then
+        missing "it can be set up only on Debian, on x86-64"
+        return
+    fi
+    [[ -d $downloads/$name ]] || scripts/fetch-gpu-driver.sh "$name" "$downloads/$name" || install_failed
+    make -s -C tests/support/gpu "$name" LIBRARIES="$libraries" || install_failed
+    describe "$PWD/build/tests/gpu/lib$name.so" "LD_LIBRARY_PATH=$libraries" "$@"
+}
+
+(($#)) || set -- "${usual[@]}"
+for name; do
+    case $name in
+    pocl) from_icd /etc/OpenCL/vendors/pocl.icd pocl-opencl-icd ;;
+    pocl-two) from_icd /etc/OpenCL/vendors/pocl.icd pocl-opencl-icd "POCL_DEVICES=pthread basic" ;;
+    pocl7) from_conda 'pocl-cpu>=7' pocl.icd ;;
+    rusticl) from_icd /etc/OpenCL/vendors/rusticl.icd mesa-opencl-icd RUSTICL_ENABLE=llvmpipe ;;
+    oclgrind)
+        library=/usr/lib/oclgrind/liboclgrind-rt-icd.so
+        if [[ -f $library ]]; then describe "$library"; else missing "there is no $library; install oclgrind"; fi
+        ;;
+    intel) from_conda intel-opencl-rt intel-ocl-cpu.icd "LD_LIBRARY_PATH=$downloads/intel/lib" ;;
+    nvidia) if [[ -e /dev/nvidiactl ]]; then describe libnvidia-opencl.so.1; else missing "there is no NVIDIA GPU"; fi ;;
+    mock) describe "$PWD/build/tests/libmock_icd.so" ;;
+    # These debug keys choose a simulated Tiger Lake, and drop the record of its commands.
+    intel-gpu)
+        without_gpu NEOReadDebugKeys=1 SetCommandStreamReceiver=1 ProductFamilyOverride=tgllp \
+            AUBDumpCaptureFileName=/dev/null
+        ;;
+    amd-gpu) without_gpu "LLVM_PATH=$downloads/amd-gpu/usr/lib/llvm-17" ;;
+    *) echo "There is no driver $name; the names are ${usual[*]} intel-gpu amd-gpu" >&2 && exit 2 ;;
+    esac
+done

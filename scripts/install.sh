@@ -1,26 +1,38 @@
 #!/usr/bin/env bash
 # Lays down an installed tree, which may be moved afterwards.
 # Usage: scripts/install.sh CARGO_OUTPUT_DIR DESTINATION
+# For a cross build, HOST_OCLSHIM is a command that runs here, to write share/; empty leaves that out.
 set -euo pipefail
 root=$(dirname "$0")/..
 built=$1
 to=$2
-# See build.sh.
-libraries=$built
-[[ ! -d $built/lto ]] || libraries=$built/lto/release
 version=$(grep -m 1 '^version = ' "$root/Cargo.toml" | cut -d '"' -f 2)
 
 # Unchanged files keep their times, so that what depends on them is not rebuilt.
 put() { install -D -C -m "$1" "$2" "$to/$3"; }
 
-put 755 "$libraries/liboclshim.so" lib/liboclshim.so.1
+put 755 "$built/liboclshim.so" lib/liboclshim.so.1
 ln -sf liboclshim.so.1 "$to/lib/liboclshim.so"
-put 644 "$libraries/liboclshim.a" lib/liboclshim.a
+put 644 "$built/liboclshim.a" lib/liboclshim.a
+# A build of the top package alone has no forwarder.
+if [[ -e $built/liboclshim_opencl.so ]]; then
+    put 755 "$built/liboclshim_opencl.so" lib/liboclshim-opencl.so.1
+    ln -sf liboclshim-opencl.so.1 "$to/lib/liboclshim-opencl.so"
+    # Under the loader's names, in a folder that is searched only when it is asked for.
+    mkdir -p "$to/lib/oclshim"
+    ln -sf ../liboclshim-opencl.so.1 "$to/lib/oclshim/libOpenCL.so.1"
+    ln -sf ../liboclshim-opencl.so.1 "$to/lib/oclshim/libOpenCL.so"
+else
+    echo "warning: $built has no liboclshim_opencl.so, so the forwarder is left out" >&2
+fi
 put 755 "$built/oclshim" bin/oclshim
-"$built/oclshim" manpage | put 644 /dev/stdin share/man/man1/oclshim.1
-"$built/oclshim" completions bash | put 644 /dev/stdin share/bash-completion/completions/oclshim
-"$built/oclshim" completions zsh | put 644 /dev/stdin share/zsh/site-functions/_oclshim
-"$built/oclshim" completions fish | put 644 /dev/stdin share/fish/vendor_completions.d/oclshim.fish
+command=${HOST_OCLSHIM-$built/oclshim}
+if [[ $command ]]; then
+    "$command" manpage | put 644 /dev/stdin share/man/man1/oclshim.1
+    "$command" completions bash | put 644 /dev/stdin share/bash-completion/completions/oclshim
+    "$command" completions zsh | put 644 /dev/stdin share/zsh/site-functions/_oclshim
+    "$command" completions fish | put 644 /dev/stdin share/fish/vendor_completions.d/oclshim.fish
+fi
 (cd "$root" && find include -type f) | while read -r header; do
     put 644 "$root/$header" "$header"
 done

@@ -1,8 +1,8 @@
 //! What the targets for stored formats share.
 
-use oclshim::error::Result;
-use oclshim::format::envelope::Format;
-use oclshim::status::{OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_NEWER_FORMAT};
+use oclshim_core::base::Result;
+use oclshim_core::base::status::{OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_NEWER_FORMAT};
+use oclshim_core::format::Format;
 use twox_hash::XxHash3_128;
 
 const CHECKSUM_SIZE: usize = 16;
@@ -22,7 +22,9 @@ pub fn check_format(format: &Format, fields: &[u8], rewrite: impl Fn(&[u8]) -> R
         Ok(written) => assert_eq!(rewrite(&written), Ok(written)),
         Err(error) => {
             assert!([OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_NEWER_FORMAT].contains(&error.status), "{error}");
-            assert!(!error.message.contains("fails its checksum"), "the parser was not reached");
+            // A format within this one has a checksum of its own.
+            let is_ours = error.message.starts_with(&format.damaged("").message);
+            assert!(!(is_ours && error.message.contains("fails its checksum")), "the parser was not reached");
         }
     }
 }

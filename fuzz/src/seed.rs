@@ -5,31 +5,33 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
-use oclshim::flags::Flags;
-use oclshim::format::blob::{self, Blob, DeviceBinary};
-use oclshim::format::entry::{self, Entry, Facts, KernelFacts};
-use oclshim::format::recording::{self, Header, Recorded};
-use oclshim::identity::Identity;
-use oclshim::source::{Kind, Source};
+use oclshim_core::format::blob::{self, Blob, DeviceBinary};
+use oclshim_core::format::bundle::{Contents, PROGRAM_FORMAT, PackedProgram};
+use oclshim_core::format::entry::{self, Entry, Facts, KernelFacts};
+use oclshim_core::format::recording::{self, Header, Recorded};
+use oclshim_core::format::signed::{self, Signed};
+use oclshim_core::model::{Flags, Identity, Kind, Recipe, SentFlags, Source};
 use oclshim_fuzz::unsealed;
 
 const FLAGS: &[&str] = &[
     "-DB=2 -D A -UA -I inc -cl-std=CL1.2 -cl-fast-relaxed-math -w",
     "-D \"A=a b\" -D\"F(x)=x+1\" -I\"my inc\"\t-DC='c' -x spir -Wp,-v",
     "-DA=a\\ b -DB='1 + 2' -include v.h -DT=__TIME__ @file",
+    "-Wf,-Iinc,-DA=1 -igc_opts 'A=1, B=2' -qcom-x -DSTR(x)=#x -I my\\ inc",
 ];
 
 const TEXTS: &[&str] = &[
     "#include \"a.h\"\n%: /* b */ import <b.h> // c\r\n??=inc\\\nlude_next \"c??/\n.h\"\nchar c = '\"';\n",
     "#if defined __has_include && __has_include_next(<a.h>)\n#define F(x) #x __FILE__ 1'0\n#endif\n",
     "#warning it's /* a */\n#pragma once\n#ifdef __has_embed\n#error R\"(\" __TIME__\n#embed \"a\"\n",
+    "#define Q(x) #x\n#define S(...) Q(__VA_ARGS__)\n#define J(a, b) a##b\n#include S(J(d, 1e+)/v .h)\n#include A<b>\n",
 ];
 
 /// A header, an entry point, and the start and end of its function.
 const SPIRV: [u32; 15] =
     [0x0723_0203, 0x1_0000, 0, 9, 0, 0x4_000F, 6, 1, 0x6B, 0x5_0036, 2, 1, 0, 3, 0x1_0038];
 
-fn blob(source: &Arc<Source>) -> oclshim::error::Result<Vec<u8>> {
+fn blob(source: &Arc<Source>) -> oclshim_core::base::Result<Vec<u8>> {
     let identity = Identity {
         platform: "Mock".into(),
         vendor: "Toy Works".into(),
@@ -60,8 +62,16 @@ fn entry() -> Entry {
 
 fn recording(source: &Arc<Source>) -> Vec<u8> {
     let headers = vec![Header { paths: vec!["inc/a.h".into()], contents: b"#define V 1\n".into() }];
-    Recorded { source: source.clone(), flags: Some(FLAGS[0].into()), working_dir: "/app".into(), headers }
-        .encode()
+    let (source, flags) = (source.clone(), SentFlags::verbatim(Some(FLAGS[0].as_bytes())));
+    let recipe = match source.kind() {
+        Kind::Text => {
+            let part =
+                Recipe::Compile { source: source.clone(), flags: flags.clone(), headers: vec![source] };
+            Recipe::Link { parts: vec![part.into()], flags }
+        }
+        _ => Recipe::Build { source, flags },
+    };
+    Recorded { recipe: recipe.into(), working_dir: "/app".into(), headers }.encode()
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -83,6 +93,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         write("blob", index, unsealed(&blob::FORMAT, &blob(source)?))?;
         write("recording", index, unsealed(&recording::FORMAT, &recording(source)))?;
     }
+    let mut contents = Contents::default();
+    let mut program = PackedProgram::new(
+        b"k.cl",
+        Recorded::decode(&recording(&Source::new(Kind::Text, TEXTS[0].into(), b"")?.into()))?,
+        true,
+    )?;
+    contents.add_binary(&mut program, &Identity::default(), b"-DX".into(), &entry());
+    write("bundle", 0, unsealed(&PROGRAM_FORMAT, &program.encode(0)))?;
+    contents.add_program(program)?;
+    write("bundle", 1, &contents.encode())?;
+    let signed =
+        Signed { key: [7; 32], signer: [1; 32], signature: [2; 64], entry: entry().encoded() }.encode();
+    write("signed", 0, unsealed(&signed::FORMAT, &signed))?;
     write("blob", 3, b"name=Toy\ndriver=1.0\nbuildflags=-DA\ncode")?;
     Ok(write("entry", 0, unsealed(&entry::FORMAT, entry().encoded()))?)
 }

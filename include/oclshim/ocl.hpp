@@ -21,7 +21,9 @@
 #include "ocl/error.hpp"
 #include "ocl/platform.hpp"
 #include "ocl/program.hpp"
+#include "ocl/runtime.hpp"
 #include "ocl/source.hpp"
+#include "ocl/type_names.hpp"
 
 #endif
 

@@ -6,7 +6,23 @@
 
 cmake_policy(VERSION 3.20...3.25)
 
-option(OCLSHIM_CHECK_KERNELS "Run oclshim_check_kernels, which needs an OpenCL driver" ON)
+# As a script: drops the empty rule that each header gets in a depfile.
+if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
+  file(READ "${DEPFILE}" rules)
+  string(REGEX REPLACE "[^\n]*:\n" "" rules "${rules}")
+  file(WRITE "${DEPFILE}" "${rules}")
+  return()
+endif()
+
+# CMake 3.22 and earlier misread those rules, and none needs them.
+function(_oclshim_mend_depfile command depfile)
+  set("${command}" "${CMAKE_COMMAND}" "-DDEPFILE=${depfile}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}" PARENT_SCOPE)
+endfunction()
+
+# A cross build's command cannot run here.
+string(COMPARE NOTEQUAL "${CMAKE_CROSSCOMPILING}" TRUE _oclshim_is_native)
+option(OCLSHIM_CHECK_KERNELS "Run oclshim_check_kernels, which needs an OpenCL driver" ${_oclshim_is_native})
+unset(_oclshim_is_native)
 
 function(oclshim_check_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" DEVICE "KERNELS;FLAGS")
@@ -42,12 +58,12 @@ function(oclshim_check_kernels target)
     string(MD5 id "${target}\n${kernel}\n${arg_DEVICE}\n${arg_FLAGS}")
     set(stamp "${folder}/${id}")
     file(RELATIVE_PATH shown "${base}" "${kernel}")
+    _oclshim_mend_depfile(mend_depfile "${stamp}.d")
     add_custom_command(OUTPUT "${stamp}"
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
       COMMAND oclshim::command build "${kernel}" --depfile "${stamp}.d" --depfile-target "${stamp}"
               ${options} -- ${arg_FLAGS}
-      # CMake 3.22 and earlier misread the empty rule that each header gets, and none needs it.
-      COMMAND sed -i "/:$/d" "${stamp}.d"
+      COMMAND ${mend_depfile}
       COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
       DEPENDS "${kernel}" oclshim::command
       DEPFILE "${stamp}.d"

@@ -8,6 +8,7 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/oclshimTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/oclshimCheckKernels.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/oclshimEmbedKernels.cmake")
 
 if(NOT TARGET oclshim::oclshim)
   # The real path, since /lib may be a link to /usr/lib.

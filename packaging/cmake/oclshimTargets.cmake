@@ -13,6 +13,12 @@ function(_oclshim_import_targets prefix include_dir)
     IMPORTED_SONAME liboclshim.so.1
     INTERFACE_INCLUDE_DIRECTORIES "${include_dir}")
 
+  # In place of OpenCL::OpenCL.
+  add_library(oclshim::opencl SHARED IMPORTED ${ARGN})
+  set_target_properties(oclshim::opencl PROPERTIES
+    IMPORTED_LOCATION "${prefix}/lib/liboclshim-opencl.so.1"
+    IMPORTED_SONAME liboclshim-opencl.so.1)
+
   # Without --exclude-libs, a shared object that holds it would export the Rust runtime.
   add_library(oclshim::static STATIC IMPORTED ${ARGN})
   set_target_properties(oclshim::static PROPERTIES
@@ -20,6 +26,16 @@ function(_oclshim_import_targets prefix include_dir)
     INTERFACE_INCLUDE_DIRECTORIES "${include_dir}"
     INTERFACE_LINK_LIBRARIES "pthread;dl;m"
     INTERFACE_LINK_OPTIONS "LINKER:--exclude-libs,liboclshim.a")
+
+  if(WIN32)
+    set_target_properties(oclshim::command PROPERTIES IMPORTED_LOCATION "${prefix}/bin/oclshim.exe")
+    set_target_properties(oclshim::oclshim PROPERTIES
+      IMPORTED_LOCATION "${prefix}/bin/oclshim.dll"
+      IMPORTED_IMPLIB "${prefix}/lib/liboclshim.dll.a")
+    # It has no import library: link to OpenCL as usual, and copy this file beside the executable.
+    set_target_properties(oclshim::opencl PROPERTIES IMPORTED_LOCATION "${prefix}/lib/oclshim/OpenCL.dll")
+    set_target_properties(oclshim::static PROPERTIES INTERFACE_LINK_LIBRARIES "ntdll;userenv;ws2_32" INTERFACE_LINK_OPTIONS "")
+  endif()
 
   # A plain -I is searched before Boost::headers' -isystem, in whichever order the two are linked.
   add_library(oclshim::boost INTERFACE IMPORTED ${ARGN})

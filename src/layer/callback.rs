@@ -6,22 +6,31 @@
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cl_sys::*;
+use oclshim_core::opencl::NativeProgram;
+use oclshim_core::opencl::table::ProgramCallback;
 use parking_lot::Mutex;
 
-use crate::driver::table::ProgramCallback;
+use super::request::Arguments;
 
 /// The application's callback, and the program to give it.
 #[derive(Clone, Copy)]
 pub struct Notice {
-    pub callback: ProgramCallback,
-    pub user_data: usize,
-    pub program: usize,
+    callback: ProgramCallback,
+    user_data: usize,
+    /// 0 for a link, whose program the driver will name.
+    program: usize,
 }
 
 impl Notice {
+    pub fn new(arguments: &Arguments, program: cl_program) -> Notice {
+        let user_data = arguments.user_data.expose_provenance();
+        Notice { callback: arguments.callback, user_data, program: program.expose_provenance() }
+    }
+
     pub fn deliver(self) {
         if let Some(callback) = self.callback {
             // SAFETY: the application asked for this call, and each notice is delivered at most once.
@@ -30,30 +39,61 @@ impl Notice {
     }
 }
 
-/// Notices by number, each with whether the driver's call or the end of the hook has come.
-/// The driver is given the number, so that a call that we gave up on finds nothing.
-static WAITING: Mutex<BTreeMap<usize, (Notice, bool)>> = Mutex::new(BTreeMap::new());
+enum Stage {
+    /// Neither the driver's call nor the end of the hook has come.
+    Waiting,
+    /// With a reference to a link's program, which the driver frees at once if the link failed.
+    Called(Option<NativeProgram>),
+    /// The driver's call is passed straight on.
+    Open,
+}
+
+/// Notices by number. The driver is given the number, so that a call that we gave up on finds nothing.
+static WAITING: Mutex<BTreeMap<usize, (Notice, Stage)>> = Mutex::new(BTreeMap::new());
 static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
 
 /// The driver's call and the end of the hook meet here; whichever comes second delivers.
 pub struct Held(Option<usize>);
 
 impl Held {
-    /// Gives the callback and the data to pass to the driver.
-    pub fn new(notice: Notice) -> (Held, ProgramCallback, *mut c_void) {
+    /// Puts the layer's callback in place of the application's, if it gave one.
+    pub fn replace(notice: Notice, arguments: &mut Arguments) -> Held {
         if notice.callback.is_none() {
-            // Data without a callback is an error, which is the driver's to give.
-            return (Held(None), None, ptr::with_exposed_provenance_mut(notice.user_data));
+            return Held(None);
         }
         let number = NEXT_NUMBER.fetch_add(1, Relaxed);
-        WAITING.lock().insert(number, (notice, false));
-        (Held(Some(number)), Some(called_by_driver), ptr::without_provenance_mut(number))
+        WAITING.lock().insert(number, (notice, Stage::Waiting));
+        (arguments.callback, arguments.user_data) =
+            (Some(called_by_driver as _), ptr::without_provenance_mut(number));
+        Held(Some(number))
+    }
+
+    /// A driver that has returned without calling back will do so on a thread of its own. The
+    /// application may count on that, by holding a lock across its call that its callback takes.
+    pub fn stop_holding(&mut self) {
+        if let Some((_, stage @ Stage::Waiting)) = WAITING.lock().get_mut(&self.0.unwrap_or(0)) {
+            (*stage, self.0) = (Stage::Open, None);
+        }
     }
 
     /// `code` is what the driver returned. If it refused to start, it has nothing more to tell.
     pub fn finish(self, code: cl_int) {
-        let has_started = matches!(code, CL_SUCCESS | CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE);
-        self.0.inspect(|number| arrive(*number, has_started));
+        self.finish_link(ptr::null_mut(), code);
+    }
+
+    /// `returned` is the program that the application is given, or null.
+    pub fn finish_link(mut self, returned: cl_program, code: cl_int) {
+        if matches!(
+            code,
+            CL_SUCCESS | CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE
+        ) {
+            self.stop_holding();
+        }
+        let held = self.0.and_then(|number| WAITING.lock().remove(&number));
+        if let Some((notice, Stage::Called(reference))) = held {
+            let _until_delivered = reference.filter(|_| returned.is_null());
+            notice.deliver();
+        }
     }
 
     /// Delivers nothing, whether or not the driver calls back.
@@ -62,20 +102,20 @@ impl Held {
     }
 }
 
-fn arrive(number: usize, other_may_come: bool) {
+extern "system" fn called_by_driver(program: cl_program, number: *mut c_void) {
     let mut waiting = WAITING.lock();
-    match waiting.remove(&number) {
-        Some((notice, true)) => {
-            drop(waiting);
-            notice.deliver();
-        }
-        Some((notice, false)) if other_may_come => _ = waiting.insert(number, (notice, true)),
-        _ => {}
+    let Some((mut notice, stage)) = waiting.remove(&number.addr()) else { return };
+    let is_new = notice.program == 0 && !program.is_null();
+    if is_new {
+        notice.program = program.expose_provenance();
     }
-}
-
-extern "C" fn called_by_driver(_: cl_program, number: *mut c_void) {
-    arrive(number.addr(), true);
+    if let Stage::Open = stage {
+        drop(waiting);
+        return notice.deliver();
+    }
+    // SAFETY: the driver's program is live during its callback.
+    let reference = is_new.then(|| unsafe { NativeProgram::retain(super::api(), program) }.ok()).flatten();
+    waiting.insert(number.addr(), (notice, Stage::Called(reference)));
 }
 
 #[cfg(test)]
@@ -84,7 +124,7 @@ mod tests {
 
     static DELIVERED: AtomicUsize = AtomicUsize::new(0);
 
-    extern "C" fn count(_: cl_program, _: *mut c_void) {
+    extern "system" fn count(_: cl_program, _: *mut c_void) {
         DELIVERED.fetch_add(1, Relaxed);
     }
 
@@ -100,7 +140,10 @@ mod tests {
             (None, true, 0),
             (None, false, 0),
         ] {
-            let (held, _, data) = Held::new(Notice { callback: Some(count), user_data: 0, program: 0 });
+            let (devices, options, user_data) = (ptr::null(), ptr::null(), ptr::null_mut());
+            let mut arguments = Arguments { count: 0, devices, options, callback: Some(count), user_data };
+            let held = Held::replace(Notice::new(&arguments, ptr::null_mut()), &mut arguments);
+            let data = arguments.user_data;
             if is_early {
                 called_by_driver(ptr::null_mut(), data);
             }

@@ -1,57 +1,60 @@
 //! The hooks that create, count and query kernels.
 
 use std::ffi::{c_char, c_void};
-use std::ptr;
+use std::{ptr, slice};
 
 use cl_sys::*;
+use oclshim_core::base::until_nul;
+use oclshim_core::format::{Answer, KernelFacts};
+use oclshim_core::opencl::{Info, NativeKernel};
 
 use super::Reply;
-use super::tracked::{self, StandIn};
-use crate::driver::{Info, NativeKernel, until_nul};
-use crate::format::entry::{Answer, KernelFacts};
+use super::stand_in::StandIn;
+use super::tracked;
 
-pub unsafe extern "C" fn clCreateKernel(
+pub unsafe extern "system" fn clCreateKernel(
     program: cl_program,
     name: *const c_char,
     code: *mut cl_int,
 ) -> cl_kernel {
     let stand_in = tracked::stand_in(program);
-    let maker = stand_in.as_ref().map_or(program, |stand_in| stand_in.hidden.raw());
+    let maker = stand_in.as_ref().map_or(program, |stand_in| stand_in.loaded());
     // SAFETY: the application's call, passed on.
     let kernel = unsafe { below!(clCreateKernel(maker, name, code)) };
     stand_in.inspect(|stand_in| tracked::add_kernel(kernel, stand_in));
     kernel
 }
 
-pub unsafe extern "C" fn clCreateKernelsInProgram(
+pub unsafe extern "system" fn clCreateKernelsInProgram(
     program: cl_program,
     room: cl_uint,
     kernels: *mut cl_kernel,
     count: *mut cl_uint,
 ) -> cl_int {
     let stand_in = tracked::stand_in(program);
-    let maker = stand_in.as_ref().map_or(program, |stand_in| stand_in.hidden.raw());
+    let maker = stand_in.as_ref().map_or(program, |stand_in| stand_in.loaded());
     // SAFETY: the application's call, passed on; after success, its array holds that many kernels.
     unsafe {
         let code = below!(clCreateKernelsInProgram(maker, room, kernels, count));
         let mut made = 0;
         if let Some(stand_in) = stand_in.filter(|_| code == CL_SUCCESS && !kernels.is_null()) {
             below!(clCreateKernelsInProgram(maker, 0, ptr::null_mut(), &mut made));
-            (0..made.min(room) as usize)
-                .for_each(|index| tracked::add_kernel(*kernels.add(index), &stand_in));
+            let made = slice::from_raw_parts_mut(kernels, made.min(room) as usize);
+            made.iter().for_each(|kernel| tracked::add_kernel(*kernel, &stand_in));
+            made.sort_by_cached_key(|kernel| place(&stand_in, *kernel).unwrap_or(usize::MAX));
         }
         code
     }
 }
 
-pub unsafe extern "C" fn clCloneKernel(kernel: cl_kernel, code: *mut cl_int) -> cl_kernel {
+pub unsafe extern "system" fn clCloneKernel(kernel: cl_kernel, code: *mut cl_int) -> cl_kernel {
     // SAFETY: the application's call, passed on.
     let clone = unsafe { below!(clCloneKernel(kernel, code)) };
     tracked::kernel(kernel).inspect(|stand_in| tracked::add_kernel(clone, stand_in));
     clone
 }
 
-pub unsafe extern "C" fn clRetainKernel(kernel: cl_kernel) -> cl_int {
+pub unsafe extern "system" fn clRetainKernel(kernel: cl_kernel) -> cl_int {
     // SAFETY: the application's call, passed on.
     let code = unsafe { below!(clRetainKernel(kernel)) };
     if code == CL_SUCCESS {
@@ -60,13 +63,13 @@ pub unsafe extern "C" fn clRetainKernel(kernel: cl_kernel) -> cl_int {
     code
 }
 
-pub unsafe extern "C" fn clReleaseKernel(kernel: cl_kernel) -> cl_int {
+pub unsafe extern "system" fn clReleaseKernel(kernel: cl_kernel) -> cl_int {
     let _forgotten = tracked::release_kernel(kernel);
     // SAFETY: the application's call, passed on.
     unsafe { below!(clReleaseKernel(kernel)) }
 }
 
-pub unsafe extern "C" fn clGetKernelInfo(
+pub unsafe extern "system" fn clGetKernelInfo(
     kernel: cl_kernel,
     name: cl_uint,
     capacity: usize,
@@ -77,7 +80,7 @@ pub unsafe extern "C" fn clGetKernelInfo(
     // SAFETY: the application's call, answered or passed on.
     unsafe {
         let answer = |stand_in: &StandIn| match name {
-            CL_KERNEL_PROGRAM => Some(Ok(stand_in.original.raw().addr().to_ne_bytes().to_vec())),
+            CL_KERNEL_PROGRAM => Some(Ok(stand_in.original().addr().to_ne_bytes().to_vec())),
             CL_KERNEL_ATTRIBUTES => Some(facts(stand_in, kernel)?.attributes.clone()),
             _ => None,
         };
@@ -87,7 +90,7 @@ pub unsafe extern "C" fn clGetKernelInfo(
     }
 }
 
-pub unsafe extern "C" fn clGetKernelArgInfo(
+pub unsafe extern "system" fn clGetKernelArgInfo(
     kernel: cl_kernel,
     index: cl_uint,
     name: cl_uint,
@@ -104,8 +107,11 @@ pub unsafe extern "C" fn clGetKernelArgInfo(
         };
         let ask = || below!(clGetKernelArgInfo(kernel, index, name, capacity, value, needed));
         let Some(stand_in) = tracked::kernel(kernel) else { return ask() };
+        let lacked_info = || facts(&stand_in, kernel)?.arguments.first()?.first()?.as_ref().err();
         repeat(answer(&stand_in), reply).unwrap_or_else(|| match ask() {
-            CL_KERNEL_ARG_INFO_NOT_AVAILABLE if stand_in.family.always_has_argument_info() => {
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE
+                if stand_in.identity.always_has_argument_info() && lacked_info().is_none() =>
+            {
                 CL_INVALID_VALUE
             }
             code => code,
@@ -115,10 +121,17 @@ pub unsafe extern "C" fn clGetKernelArgInfo(
 
 /// # Safety
 /// `kernel` is live.
-unsafe fn facts(stand_in: &StandIn, kernel: cl_kernel) -> Option<&KernelFacts> {
+unsafe fn place(stand_in: &StandIn, kernel: cl_kernel) -> Option<usize> {
     // SAFETY: by the contract above.
     let name = unsafe { NativeKernel::borrow(super::api(), kernel) }.info(CL_KERNEL_FUNCTION_NAME).ok()?;
-    stand_in.kernels.iter().find(|facts| facts.name == until_nul(&name))
+    stand_in.place_of(until_nul(&name))
+}
+
+/// # Safety
+/// `kernel` is live.
+unsafe fn facts(stand_in: &StandIn, kernel: cl_kernel) -> Option<&KernelFacts> {
+    // SAFETY: by the contract above.
+    Some(&stand_in.kernels[unsafe { place(stand_in, kernel) }?])
 }
 
 /// Gives what the kernel that was built from source gave, value or error.

@@ -15,42 +15,59 @@ macro_rules! below {
 
 mod build;
 mod callback;
+mod extensions;
+mod init;
 mod kernels;
+mod link;
 mod programs;
+mod request;
+mod stand_in;
+mod step;
 mod tracked;
+mod vendor;
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
-use std::{ptr, slice};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cl_sys::*;
-use once_cell::sync::OnceCell;
+use init::api;
+use oclshim_core::model::{Bypass, Reason};
+use oclshim_core::opencl::table::*;
+use oclshim_core::os::process;
 
-use crate::cache::report;
-use crate::driver::table::*;
-use crate::driver::{process, quirks};
-
-static BELOW: OnceCell<Api> = OnceCell::new();
-/// The table that the loader is given.
-static OWN: OnceCell<Vec<AtomicPtr<c_void>>> = OnceCell::new();
 static FAULTED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static PASS_THROUGH: Cell<cl_uint> = const { Cell::new(0) };
 }
 
-fn api() -> &'static Api {
-    BELOW.get().expect("hooks are handed out only once the table below is known")
+/// Why the layer leaves everything to the driver, if it does.
+fn why_off() -> Option<Bypass> {
+    let forked = || process::is_forked_child().then_some("in a forked child");
+    let why = FAULTED.load(Relaxed).then_some("after an internal fault").or_else(forked)?;
+    Some(Bypass::new(Reason::Disabled, why))
 }
 
 /// Runs work that only serves the cache. After one panic, all such work is skipped.
 fn optionally<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
-    if FAULTED.load(Relaxed) || process::is_forked_child() {
+    if why_off().is_some() {
         return None;
     }
+    // Only from here on may a fork leave a lock of ours held. Many a parent only lists the platforms.
+    process::note_opencl_started();
+    guarded(work)
+}
+
+fn guarded<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
     catch_unwind(AssertUnwindSafe(work)).inspect_err(|_| FAULTED.store(true, Relaxed)).ok()?
+}
+
+/// False for the library's own calls, and where another copy of the layer will see the call.
+fn serves() -> bool {
+    PASS_THROUGH.get() == 0 && !extensions::has_copy_below()
 }
 
 /// Where a `clGet*Info` call wants its answer.
@@ -81,70 +98,6 @@ impl Reply {
     }
 }
 
-/// Tells the loader about this layer.
-///
-/// # Safety
-/// The last three arguments are as for any `clGet*Info`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clGetLayerInfo(
-    name: cl_uint,
-    capacity: usize,
-    value: *mut c_void,
-    needed: *mut usize,
-) -> cl_int {
-    let answer: &[u8] = match name {
-        CL_LAYER_API_VERSION => &CL_LAYER_API_VERSION_100.to_ne_bytes(),
-        CL_LAYER_NAME => b"oclshim\0",
-        _ => return CL_INVALID_VALUE,
-    };
-    // SAFETY: by the contract above.
-    unsafe { Reply { capacity, value, needed }.send(answer) }
-}
-
-/// Takes the dispatch table below, and gives ours. The loader fills our gaps from the former.
-///
-/// # Safety
-/// `target` has `count` entries that stay valid, and the outputs are writable.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clInitLayer(
-    count: cl_uint,
-    target: *const *const c_void,
-    own_count: *mut cl_uint,
-    own: *mut *const *const c_void,
-) -> cl_int {
-    if target.is_null() || own_count.is_null() || own.is_null() {
-        return CL_INVALID_VALUE;
-    }
-    // SAFETY: by the contract above.
-    let target = unsafe { slice::from_raw_parts(target, count as usize) };
-    let below = |slot: usize| target.get(slot).copied().unwrap_or(ptr::null());
-    // A stand-in that we could not follow through every call of OpenCL 1.0 would show.
-    if hooks().iter().any(|(slot, _)| *slot <= slot::clGetKernelInfo && below(*slot).is_null()) {
-        return CL_INVALID_VALUE;
-    }
-    // The hooks cannot tell two loaders apart, so only the first gets them.
-    // SAFETY: a dispatch table holds each function at its slot.
-    if BELOW.set(unsafe { Api::new(|_, slot| below(slot)) }).is_err() {
-        return CL_INVALID_OPERATION;
-    }
-    let table = OWN.get_or_init(|| target.iter().map(|_| AtomicPtr::default()).collect());
-    for (slot, hook) in hooks().into_iter().filter(|(slot, _)| !below(*slot).is_null()) {
-        table[slot].store(hook.cast_mut(), Relaxed);
-    }
-    optionally(|| {
-        process::note_opencl_started();
-        quirks::remember_variables();
-        report::tally("layer", "");
-        None::<()>
-    });
-    // SAFETY: by the contract above.
-    unsafe {
-        own_count.write(count);
-        own.write(table.as_ptr().cast());
-    }
-    CL_SUCCESS
-}
-
 /// Each hook with its slot. Launching a kernel goes through none of them.
 fn hooks() -> Vec<(usize, *const c_void)> {
     macro_rules! table {
@@ -162,7 +115,7 @@ fn hooks() -> Vec<(usize, *const c_void)> {
         programs::clSetProgramSpecializationConstant,
         build::clBuildProgram,
         build::clCompileProgram,
-        build::clLinkProgram,
+        link::clLinkProgram,
         kernels::clCreateKernel,
         kernels::clCreateKernelsInProgram,
         kernels::clCloneKernel,
@@ -170,22 +123,7 @@ fn hooks() -> Vec<(usize, *const c_void)> {
         kernels::clReleaseKernel,
         kernels::clGetKernelInfo,
         kernels::clGetKernelArgInfo,
-        self::clGetExtensionFunctionAddress,
+        extensions::clGetExtensionFunctionAddress,
+        extensions::clGetExtensionFunctionAddressForPlatform,
     ]
-}
-
-extern "C" fn set_pass_through(enable: cl_uint) -> cl_uint {
-    PASS_THROUGH.replace(enable)
-}
-
-/// Of several stacked copies of oclshim, the one nearest the driver answers, and does the caching.
-unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
-    // SAFETY: the application's string, passed on.
-    unsafe {
-        let found = api().clGetExtensionFunctionAddress().map_or(ptr::null_mut(), |find| find(name));
-        match found.is_null() && !name.is_null() && CStr::from_ptr(name) == PASS_THROUGH_NAME {
-            true => set_pass_through as SetPassThrough as *mut c_void,
-            false => found,
-        }
-    }
 }

@@ -7,45 +7,44 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use cl_sys::{CL_PROGRAM_REFERENCE_COUNT, cl_kernel, cl_program};
+use oclshim_core::cache::Provenance;
+use oclshim_core::model::{Bypass, Source};
+use oclshim_core::opencl::{Device, Info};
 use parking_lot::Mutex;
 
-use crate::driver::quirks::Family;
-use crate::driver::{Info, NativeProgram};
-use crate::format::entry::KernelFacts;
-use crate::source::Source;
+use super::stand_in::StandIn;
 
-/// A program that the application made from source or IL.
+/// A program that the application made from source or IL, or by a link that must be remembered.
 pub struct Tracked {
-    pub source: Arc<Source>,
+    /// Or why no build of it can be a request.
+    pub source: Result<Arc<Source>, Bypass>,
     /// Held for the whole of a build.
     pub history: Mutex<History>,
     stand_in: Mutex<Option<Arc<StandIn>>>,
     /// Also those that a rebuild replaced while their kernels lived, which some drivers allow.
     stand_ins: Mutex<Vec<Weak<StandIn>>>,
+    /// The flags that the driver last got, and the application's, where they differ.
+    edited_flags: Mutex<Option<(Vec<u8>, Vec<u8>)>>,
 }
 
-/// What the driver has seen done to the application's own program.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum History {
-    /// Nothing, so a stand-in can take its place.
-    Untouched,
-    /// A real build or compile, whose traces a stand-in would hide.
-    Built,
-    /// Specialization constants, which are in no key.
-    Specialized,
+/// What has been done to the application's own program.
+#[derive(Default)]
+pub struct History {
+    /// The driver has built or compiled it, and a stand-in would hide the traces.
+    pub is_touched: bool,
+    /// It has specialization constants, which are in no key.
+    pub is_specialized: bool,
+    /// No two have a device in common.
+    pub parts: Vec<Part>,
 }
 
-/// A build that the cache answered.
-pub struct StandIn {
-    pub hidden: NativeProgram,
-    /// Keeps the application's program alive for the kernels, as theirs would.
-    pub original: NativeProgram,
-    /// The application's own; `None` is NULL.
-    pub options: Option<Vec<u8>>,
-    pub family: Family,
-    /// By the device's address.
-    pub logs: Vec<(usize, Vec<u8>)>,
-    pub kernels: Vec<KernelFacts>,
+/// An object or a library, as a link needs to know it.
+#[derive(Clone)]
+pub struct Part {
+    pub devices: Vec<Device>,
+    pub provenance: Arc<Provenance>,
+    /// An earlier step may have left traces in it.
+    pub is_traced: bool,
 }
 
 impl Tracked {
@@ -63,14 +62,23 @@ impl Tracked {
         drop(replaced);
     }
 
+    pub fn note_flags(&self, sent: Option<&[u8]>, own: Option<&[u8]>) {
+        let text = |flags: Option<&[u8]>| flags.unwrap_or_default().to_vec();
+        *self.edited_flags.lock() = (sent != own).then(|| (text(sent), text(own)));
+    }
+
+    /// The application's flags, if the driver would report others that it was sent in their place.
+    pub fn own_flags(&self, reported: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+        let (sent, own) = self.edited_flags.lock().clone()?;
+        (reported()? == sent).then_some(own)
+    }
+
     /// What to add to the driver's count of references to get what it would be without the layer:
     /// those that kernels hold on each hidden program, less the two that the layer holds.
     pub fn reference_correction(&self) -> i32 {
         let stand_ins: Vec<Arc<StandIn>> = self.stand_ins.lock().iter().filter_map(Weak::upgrade).collect();
-        stand_ins
-            .iter()
-            .map(|each| each.hidden.number(CL_PROGRAM_REFERENCE_COUNT).unwrap_or(1) as i32 - 2)
-            .sum()
+        let hidden = stand_ins.iter().filter_map(|each| each.hidden.as_ref());
+        hidden.map(|each| each.loaded.number(CL_PROGRAM_REFERENCE_COUNT).unwrap_or(1) as i32 - 2).sum()
     }
 }
 
@@ -102,12 +110,18 @@ impl Books {
     }
 }
 
-pub fn add_program(program: cl_program, source: Source) {
-    let (history, stand_in, stand_ins) = (Mutex::new(History::Untouched), Mutex::default(), Mutex::default());
-    let tracked = Arc::new(Tracked { source: Arc::new(source), history, stand_in, stand_ins });
-    let stale =
-        BOOKS.lock().programs.insert(program.addr(), ProgramRecord { tracked, references: 1, kernels: 0 });
+pub fn add_program(program: cl_program, source: Result<Arc<Source>, Bypass>) -> Arc<Tracked> {
+    let (history, stand_in, stand_ins, edited_flags) = Default::default();
+    let tracked = Arc::new(Tracked { source, history, stand_in, stand_ins, edited_flags });
+    let record = ProgramRecord { tracked: tracked.clone(), references: 1, kernels: 0 };
+    let stale = BOOKS.lock().programs.insert(program.addr(), record);
     drop(stale);
+    tracked
+}
+
+/// Whether the application has several references to it, or kernels.
+pub fn is_shared(program: cl_program) -> bool {
+    BOOKS.lock().programs.get(&program.addr()).is_some_and(|record| record.references + record.kernels > 1)
 }
 
 pub fn program(program: cl_program) -> Option<Arc<Tracked>> {
@@ -122,7 +136,7 @@ pub fn stand_in(of: cl_program) -> Option<Arc<StandIn>> {
 pub fn stand_in_with_kernels(program: cl_program) -> Option<Arc<StandIn>> {
     let books = BOOKS.lock();
     books.programs.get(&program.addr()).filter(|record| record.kernels > 0)?;
-    books.kernels.values().map(|record| &record.stand_in).find(|each| each.original.raw() == program).cloned()
+    books.kernels.values().map(|record| &record.stand_in).find(|each| each.original() == program).cloned()
 }
 
 pub fn retain_program(program: cl_program) {
@@ -139,7 +153,7 @@ pub fn add_kernel(kernel: cl_kernel, stand_in: &Arc<StandIn>) {
         return;
     }
     let mut books = BOOKS.lock();
-    books.count(stand_in.original.raw(), |record| record.kernels += 1);
+    books.count(stand_in.original(), |record| record.kernels += 1);
     let stale =
         books.kernels.insert(kernel.addr(), KernelRecord { stand_in: stand_in.clone(), references: 1 });
     drop(books);
@@ -166,7 +180,7 @@ pub fn release_kernel(kernel: cl_kernel) -> Option<impl Sized> {
         return None;
     }
     let kernel = books.kernels.remove(&kernel.addr())?;
-    let program = books
-        .count(kernel.stand_in.original.raw(), |record| record.kernels = record.kernels.saturating_sub(1));
+    let program =
+        books.count(kernel.stand_in.original(), |record| record.kernels = record.kernels.saturating_sub(1));
     Some((kernel, program))
 }

@@ -1,7 +1,7 @@
 //! A cache entry.
 #![no_main]
 
-use oclshim::format::entry::{Entry, FORMAT};
+use oclshim_core::format::entry::{Entry, FORMAT};
 
 libfuzzer_sys::fuzz_target!(|fields: &[u8]| {
     oclshim_fuzz::check_format(&FORMAT, fields, |file| {

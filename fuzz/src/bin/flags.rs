@@ -1,10 +1,9 @@
 //! Build flags, and all that reads them.
 #![no_main]
 
-use oclshim::cache::includes::search_dirs;
-use oclshim::driver::quirks::Family;
-use oclshim::flags::{Flags, Role};
-use oclshim::status::OCLSHIM_ERROR_INVALID_FLAGS;
+use oclshim_core::base::status::OCLSHIM_ERROR_INVALID_FLAGS;
+use oclshim_core::inputs::search_dirs;
+use oclshim_core::model::{Family, Flags, Role};
 
 /// The search order, which no spelling may change.
 fn include_dirs(flags: &Flags) -> Vec<&Role> {

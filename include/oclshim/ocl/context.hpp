@@ -114,7 +114,8 @@ public:
 
     /// The built program, in this context: from memory, from the disk cache, or by building it.
     /// On failure it is empty, and `errmsg` has the log or the cause; otherwise `errmsg` is
-    /// untouched. Throws if `prog` is empty.
+    /// untouched. The context remembers the outcome, even a failure or a program that cannot be
+    /// cached, until a header changes. Throws if `prog` is empty.
     inline Program getProg(const ProgramSource &prog, const String &buildopt, String &errmsg);
     /// Stops sharing a program of this context, so that the next request loads it afresh.
     /// `prog` goes on working.

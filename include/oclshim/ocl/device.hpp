@@ -137,6 +137,10 @@ public:
     int singleFPConfig() const { return number<int, uint64_t>(Query::DEVICE_SINGLE_FP_CONFIG); }
     /// The `FP_*` bits for `double`.
     int doubleFPConfig() const { return number<int, uint64_t>(Query::DEVICE_DOUBLE_FP_CONFIG); }
+    /// Whether it has `cl_khr_fp64`.
+    bool hasFP64() const { return isExtensionSupported("cl_khr_fp64"); }
+    /// Whether it has `cl_khr_fp16`.
+    bool hasFP16() const { return isExtensionSupported("cl_khr_fp16"); }
     /// Its highest clock rate, in MHz.
     int maxClockFrequency() const { return number<int>(Query::DEVICE_MAX_CLOCK_FREQUENCY); }
     /// The number of its compute units.

@@ -28,7 +28,7 @@ public:
 
 private:
     static void thrower(oclshim_status status, const String &message, const char *function) {
-        const int code = status < 0 ? cv::Error::OpenCLApiCallError : cv::Error::StsAssert;
+        const cv::Error::Code code = status < 0 ? cv::Error::OpenCLApiCallError : cv::Error::StsAssert;
         throw Thrown<cv::Exception>(cv::Exception(code, message, function, "oclshim", 0), status);
     }
 

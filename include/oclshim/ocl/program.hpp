@@ -15,8 +15,9 @@ namespace oclshim {
 namespace ocl {
 namespace detail {
 
-inline const oclshim_program_options *opencvOptions() noexcept {
-    static const oclshim_program_options options = {sizeof options, nullptr, 0, OCLSHIM_PROGRAM_OPENCV_FLAGS};
+template <uint64_t MoreBits = 0> const oclshim_program_options *opencvOptions() noexcept {
+    static const oclshim_program_options options = {sizeof options, nullptr, 0,
+                                                    OCLSHIM_PROGRAM_OPENCV_FLAGS | MoreBits};
     return &options;
 }
 
@@ -45,6 +46,27 @@ private:
     std::unique_ptr<char[]> long_;
     char short_[4096];
 };
+
+// Empty on failure, with the log or the cause in `errmsg` unless that is null.
+// A repeated request is one call into the library: keep allocations and atomic updates out of this.
+template <uint64_t MoreBits = 0>
+ProgramHandle request(oclshim_context context, const ProgramSource &source, const String &callersFlags,
+                      String *errmsg) {
+    ProgramHandle program;
+    require(!source.empty(), "the ProgramSource is empty", "Context::getProg");
+    if (!source.handle().id) {
+        if (errmsg)
+            *errmsg = source.fault();
+        return program;
+    }
+    const JoinedFlags flags(callersFlags, source.buildOptions());
+    const oclshim_status status =
+        oclshim_program_get(context, source.handle(), flags.c_str(),
+                            opencvOptions<OCLSHIM_PROGRAM_REMEMBER | MoreBits>(), program.out());
+    if (status != OCLSHIM_OK && errmsg)
+        *errmsg = *oclshim_last_build_log() ? oclshim_last_build_log() : oclshim_last_error();
+    return program;
+}
 
 } // namespace detail
 
@@ -140,22 +162,12 @@ private:
     detail::Lazy<ProgramSource> source_;
 };
 
-// A repeated request is one call into the library: keep allocations and atomic updates out of this.
 inline Program Context::getProg(const ProgramSource &prog, const String &buildopt, String &errmsg) {
     Program program;
-    if (empty()) {
+    if (empty())
         errmsg = "the Context is empty";
-        return program;
-    }
-    const ProgramSource::State &source = prog.state("Context::getProg");
-    if (source.handle.empty()) {
-        errmsg = source.fault;
-        return program;
-    }
-    const detail::JoinedFlags flags(buildopt, source.options);
-    if (oclshim_program_get(state_->handle.get(), source.handle.get(), flags.c_str(), detail::opencvOptions(),
-                            program.handle_.out()) != OCLSHIM_OK)
-        errmsg = *oclshim_last_build_log() ? oclshim_last_build_log() : oclshim_last_error();
+    else
+        program.handle_ = detail::request(handle(), prog, buildopt, &errmsg);
     return program;
 }
 

@@ -95,8 +95,6 @@ public:
     oclshim_status faultStatus() const { return state("ProgramSource::faultStatus").status; }
 
 private:
-    friend class Context;
-
     struct State {
         detail::SourceHandle handle;
         uint32_t kind = OCLSHIM_SOURCE_TEXT;

@@ -29,8 +29,8 @@ namespace compute {
 class kernel;
 
 // The tag makes it a link error to pass a program to code that was compiled with Boost's header.
-// Code that declares `class program;` itself must go without it.
-#ifndef OCLSHIM_BOOST_UNTAGGED
+// Code that declares `class program;` itself must go without it, and MSVC has no such tag.
+#if !defined(OCLSHIM_BOOST_UNTAGGED) && !defined(_MSC_VER)
 class __attribute__((abi_tag("oclshim"))) program;
 #endif
 
@@ -139,8 +139,13 @@ public:
             sources.push_back(text_source(header.second.source(), header.first.c_str()));
             handles.push_back(sources.back().handle);
         }
-        const oclshim_status status = oclshim_program_compile(adopt().handle, nullptr, 0, options.c_str(),
-                                                              handles.data(), handles.size());
+        // AMD's driver compiles only a program that has one reference, so oclshim's stands for this one.
+        const owned_program self = adopt();
+        const cl_program held = native_;
+        clReleaseProgram(held);
+        const oclshim_status status =
+            oclshim_program_compile(self.handle, nullptr, 0, options.c_str(), handles.data(), handles.size());
+        clRetainProgram(held);
         get();
         detail::shim::check(status, CL_INVALID_COMPILER_OPTIONS);
     }

@@ -1,0 +1,146 @@
+//! `oclshim cache`.
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use indicatif::{HumanBytes, HumanDuration, ProgressBar};
+use oclshim_core::base::status::OCLSHIM_ERROR_DAMAGED;
+use oclshim_core::base::{Error, Result, one_line};
+use oclshim_core::cache;
+use oclshim_core::cache::Listed;
+use oclshim_core::cache::remote::settings::Address;
+use oclshim_core::cache::remote::{Event, Tally};
+use oclshim_core::cache::settings::Settings;
+use oclshim_core::format::{Entry, Facts};
+use oclshim_core::model::hex;
+use serde_json::{Value, json};
+
+use crate::arguments::Cache;
+use crate::output::{self, counted, text};
+use crate::{inspect, remote, verdict};
+
+pub fn perform(verb: &Cache, json: bool) -> Result<ExitCode> {
+    match verb {
+        Cache::Stats => output::report(&stats()?, json)?,
+        Cache::List => list(json)?,
+        Cache::Verify { remove } => return verify(*remove, json),
+        Cache::Prune { size } => prune(size.unwrap_or(Settings::current()?.size), json)?,
+        Cache::Clear => prune(0, json)?,
+        Cache::Push { site } => return remote::push(site.as_deref(), json),
+        Cache::Pull => return remote::pull(json),
+        Cache::Wait { timeout } => return wait(*timeout, json),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn warn_if_unusable() {
+    if let Err(error) = cache::check() {
+        output::say(format_args!("warning: {error}"));
+    }
+}
+
+pub fn stats() -> Result<Value> {
+    let (settings, (entries, used)) = (Settings::current()?, cache::usage()?);
+    Ok(json!({
+        "mode": settings.mode.name(),
+        "folder": settings.dir?.to_string_lossy(),
+        "entries": entries,
+        "pending_stores": cache::pending()?,
+        "used_bytes": used,
+        "limit_bytes": settings.size,
+        "read_only_caches": settings.path.iter().map(|dir| dir.to_string_lossy()).collect::<Vec<_>>(),
+        "remote": Address::current().as_ref().map(describe_remote),
+    }))
+}
+
+fn describe_remote(address: &Address) -> Value {
+    let tally = Tally::of(address);
+    json!({
+        "address": address.shown(),
+        "hits": tally.count(Event::Hit),
+        "uploads": tally.count(Event::Upload),
+        "rejected": tally.count(Event::Rejection),
+        "failures": tally.count(Event::Failure),
+        "last_failure": Some(&tally.last_failure).filter(|message| !message.is_empty()),
+    })
+}
+
+/// Each entry, most recently used first. Looking does not count as using.
+/// Only what `keep` takes of each stays in memory.
+fn entries<T>(keep: impl Fn(Entry) -> T) -> Result<Vec<(Listed, Result<T>)>> {
+    let read = |listed: Listed| {
+        let kept = cache::read(&listed.key).transpose()?.map(&keep);
+        Some((listed, kept))
+    };
+    Ok(cache::list()?.into_iter().rev().filter_map(read).collect())
+}
+
+fn fault(listed: &Listed, error: &Error) -> Value {
+    json!({ "key": hex(&listed.key), "problem": error.message })
+}
+
+fn list(json: bool) -> Result<()> {
+    let entries = entries(|entry| (inspect::describe_entry(&entry), entry.facts))?;
+    let describe = |(listed, read): &(Listed, Result<(Value, Facts)>)| {
+        let mut value = read.as_ref().map_or_else(|error| fault(listed, error), |(value, _)| value.clone());
+        value["size_bytes"] = listed.size.into();
+        value["last_used"] = listed.last_used.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().into();
+        value
+    };
+    let line = |(listed, read): &(Listed, Result<(Value, Facts)>)| {
+        let age = HumanDuration(listed.last_used.elapsed().unwrap_or_default());
+        let what = read.as_ref().map_or_else(Error::to_string, |(_, facts)| {
+            format!("{}  {}  {}", facts.name, facts.device, text(&facts.flags))
+        });
+        let (key, size) = (hex(&listed.key), HumanBytes(listed.size).to_string());
+        format!("{key:.12}  {size:>10}  {:>4} ago  {}\n", format!("{age:#}"), one_line(what.trim_end()))
+    };
+    output::report_as(&entries.iter().map(describe).collect(), json, || entries.iter().map(line).collect())
+}
+
+fn verify(remove: bool, json: bool) -> Result<ExitCode> {
+    let entries = entries(drop)?;
+    let faults: Vec<(&Listed, &Error)> =
+        entries.iter().filter_map(|(listed, read)| Some((listed, read.as_ref().err()?))).collect();
+    // An entry of a newer release is of no use to us, but it is whole.
+    let damaged = faults.iter().filter(|(_, error)| error.status == OCLSHIM_ERROR_DAMAGED);
+    let damaged: Vec<_> = damaged.map(|(listed, _)| listed.key).collect();
+    if remove {
+        cache::remove(&damaged, None)?;
+    }
+    let report = json!({
+        "entries": entries.len(),
+        "damaged": damaged.len(),
+        "removed": if remove { damaged.len() } else { 0 },
+        "problems": faults.iter().map(|(listed, error)| fault(listed, error)).collect::<Value>(),
+    });
+    output::report_as(&report, json, || {
+        let lines: String =
+            faults.iter().map(|(listed, error)| format!("{:.12}  {error}\n", hex(&listed.key))).collect();
+        let removed = if remove && !damaged.is_empty() { " and removed" } else { "" };
+        format!("{lines}{} checked, {} damaged{removed}\n", counted(entries.len(), "entry"), damaged.len())
+    })?;
+    Ok(verdict(damaged.is_empty()))
+}
+
+fn prune(size: u64, json: bool) -> Result<()> {
+    let (removed, (entries, used)) = (cache::prune(size)?, cache::usage()?);
+    output::report_as(&json!({ "removed": removed, "entries": entries, "used_bytes": used }), json, || {
+        format!("{} removed, {entries} left ({})\n", counted(removed as usize, "entry"), HumanBytes(used))
+    })
+}
+
+fn wait(timeout: Option<Duration>, json: bool) -> Result<ExitCode> {
+    let (started, spinner) = (Instant::now(), ProgressBar::new_spinner());
+    while cache::has_workers()? && timeout.is_none_or(|timeout| started.elapsed() < timeout) {
+        spinner.set_message(format!("{} pending", counted(cache::pending()?, "store")));
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    spinner.finish_and_clear();
+    let (pending, seconds) = (cache::pending()?, started.elapsed().as_secs_f64());
+    output::report_as(&json!({ "pending_stores": pending, "seconds": seconds }), json, || match pending {
+        0 => String::new(),
+        _ => format!("{} still pending\n", counted(pending, "store")),
+    })?;
+    Ok(verdict(pending == 0))
+}

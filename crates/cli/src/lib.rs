@@ -1,0 +1,71 @@
+//! The `oclshim` command. Each verb has a module; arguments.rs has all of the help.
+
+mod arguments;
+mod build;
+mod cache;
+mod depfile;
+mod explain;
+mod flags;
+mod info;
+mod inspect;
+mod layer;
+mod manual;
+mod output;
+mod pack;
+mod progress;
+#[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
+mod remote;
+mod run;
+mod warm;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Verb};
+use clap::Parser;
+use oclshim_core::base::Result;
+use oclshim_core::batch;
+use oclshim_core::os::signals;
+
+/// The work was done, and found a fault in what it was given.
+const FOUND_FAULT: u8 = 1;
+/// The work could not be done. It is also clap's status for wrong arguments.
+const TROUBLE: u8 = 2;
+
+fn verdict(all_is_well: bool) -> ExitCode {
+    if all_is_well { ExitCode::SUCCESS } else { FOUND_FAULT.into() }
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { verb, json } = Arguments::parse();
+    oclshim_core::cache::keep_pocl_out_of_borrowed_home();
+    let trouble = if matches!(verb, Verb::Run(_)) { run::TROUBLE } else { TROUBLE };
+    let ended = perform(verb, json);
+    if let Some(signal) = signals::interruption() {
+        signals::die_of(signal);
+    }
+    ended.unwrap_or_else(|error| {
+        output::say(&error.message);
+        trouble.into()
+    })
+}
+
+fn perform(verb: Verb, json: bool) -> Result<ExitCode> {
+    match verb {
+        Verb::Info => info::info(json),
+        Verb::Build(arguments) => build::build(&arguments, json),
+        Verb::Run(arguments) => run::run(&arguments, json),
+        Verb::Warm(arguments) => warm::warm(&arguments, json),
+        Verb::Pack(arguments) => pack::pack(&arguments, json),
+        Verb::Cache(verb) => cache::perform(&verb, json),
+        Verb::Keygen { file } => remote::keygen(&file, json),
+        Verb::Inspect { file, source } => inspect::inspect(&file, source, json),
+        Verb::Flags { device, flags } => flags::show(&device, &flags, json),
+        Verb::Explain { code } => explain::explain(&code, json),
+        Verb::Completions { shell } => manual::completions(shell),
+        Verb::Manpage => manual::page(),
+        Verb::LayerProbe => layer::answer_probe(),
+        Verb::StoreWorker { queue } => batch::serve_queue(&queue).map(|()| ExitCode::SUCCESS),
+        Verb::RemoteHelper => remote::serve(),
+        Verb::BatchWorker => match batch::serve()? {},
+    }
+}

@@ -1,0 +1,212 @@
+//! `oclshim pack`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use oclshim_core::base::{Error, Result, quoted};
+use oclshim_core::batch::Job;
+use oclshim_core::format::bundle::{Bundle, Contents, PackedProgram};
+use oclshim_core::format::{Recorded, recording};
+use oclshim_core::inputs::Inputs;
+use oclshim_core::model::{Bypass, Flags, Identity, Recipe, SentFlags, Source};
+use oclshim_core::os::paths;
+use oclshim_core::{cache, inputs};
+use serde_json::json;
+
+use crate::arguments::Pack;
+use crate::output::{self, counted};
+use crate::progress::{Ending, Progress};
+use crate::{build, depfile, flags, verdict, warm};
+
+/// The programs that are still to be built, and what is known without a build.
+#[derive(Default)]
+struct Gathered {
+    contents: Contents,
+    jobs: Vec<Job>,
+    /// For each job, what messages call it, and its program unless it is only a part of one.
+    programs: Vec<(String, Option<PackedProgram>)>,
+    /// Every file that was read.
+    read: BTreeSet<PathBuf>,
+}
+
+pub fn pack(arguments: &Pack, json: bool) -> Result<ExitCode> {
+    let flags = flags::parse(&arguments.flags)?;
+    let is_ready = |input: &PathBuf| Bundle::is_at(input) || input.join("entries").is_dir();
+    let builds = !arguments.source_only && !arguments.inputs.iter().all(is_ready);
+    let devices = if builds { warm::devices(&arguments.device)? } else { Vec::new() };
+    let mut gathered = Gathered::default();
+    for input in &arguments.inputs {
+        gathered.add(input, &flags, devices.first().unwrap_or(&Identity::default()))?;
+    }
+    // A bundle may be merged into itself.
+    let sources = gathered.read.iter().filter(|file| !Bundle::is_at(file));
+    build::check_nothing_is_lost(sources, [&arguments.output].into_iter().chain(&arguments.depfile))?;
+    if builds && !gathered.build_for(&devices, arguments)? {
+        return Ok(verdict(false));
+    }
+
+    let Gathered { mut contents, programs, read, .. } = gathered;
+    programs
+        .into_iter()
+        .filter_map(|(_, program)| program)
+        .try_for_each(|program| contents.add_program(program))?;
+    if arguments.strip_source {
+        contents.strip_source();
+    }
+    if let Some(empty) =
+        contents.programs().find(|program| program.source.is_none() && program.binaries.is_empty())
+    {
+        return Err(Error::argument(format!(
+            "{} would have neither a binary nor its source",
+            quoted(&empty.name)
+        )));
+    }
+    let bytes = contents.encode();
+    build::write(&arguments.output, &bytes)?;
+    if let Some(path) = &arguments.depfile {
+        build::write(path, &depfile::rule(std::slice::from_ref(&arguments.output), &read)?)?;
+    }
+    let (programs, binaries) = (contents.programs().count(), contents.entries().count());
+    let report = json!({
+        "output": arguments.output.to_string_lossy(), "programs": programs, "binaries": binaries, "size_bytes": bytes.len(),
+    });
+    output::report_as(&report, json, || match arguments.work.quiet {
+        true => String::new(),
+        false => format!(
+            "{} and {} in {}\n",
+            counted(programs, "named program"),
+            counted(binaries, "binary"),
+            arguments.output.display()
+        ),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Gathered {
+    fn add(&mut self, input: &Path, flags: &Flags, device: &Identity) -> Result<()> {
+        let mut read = vec![input.to_owned()];
+        let mut headers = Ok(Vec::new());
+        if Bundle::is_at(input) {
+            let contents = Bundle::open(input)?.contents();
+            contents
+                .and_then(|contents| self.contents.merge(contents))
+                .map_err(|error| error.about(input.display()))?;
+        } else if input.join("entries").is_dir() {
+            self.add_cache(input)?;
+        } else if input.is_dir() {
+            read = warm::list(input).map_err(|mut error| {
+                error.message += "; a folder must be a recording or a cache, so name each source file";
+                error
+            })?;
+            read.iter().try_for_each(|file| self.add_recorded(file))?;
+        } else if input.extension().is_some_and(|extension| extension == recording::EXTENSION) {
+            self.add_recorded(input)?;
+        } else {
+            headers = self.add_source(input, flags, device)?;
+        }
+        let mut headers = vec![headers];
+        headers.resize(read.len(), Ok(Vec::new()));
+        self.read.extend(depfile::dependencies(&read, headers));
+        Ok(())
+    }
+
+    fn add_cache(&mut self, dir: &Path) -> Result<()> {
+        let mut is_empty = true;
+        let pending = cache::for_each_entry_in(dir, |entry| {
+            is_empty = false;
+            self.contents.add_entry(&entry, None)
+        })?;
+        let fault = match (pending, is_empty) {
+            (0, false) => return Ok(()),
+            (0, true) => "holds no entry".into(),
+            _ => format!("has {} pending; run `oclshim cache wait` first", counted(pending, "store")),
+        };
+        Err(Error::argument(format!("the cache {} {fault}", dir.display())))
+    }
+
+    /// A program that an application made from a string goes by the name of its file in the recording.
+    fn add_recorded(&mut self, file: &Path) -> Result<()> {
+        let recorded = warm::read(file)?;
+        let named =
+            recorded.recipe.source().map(|source| paths::from_bytes(source.name())).and_then(Path::file_name);
+        let name = named.or(file.file_stem()).unwrap_or_default().as_encoded_bytes();
+        let program =
+            recorded.recipe.is_executable().then(|| PackedProgram::new(name, recorded.clone(), true));
+        self.programs.push((file.display().to_string(), program.transpose()?));
+        self.jobs.push(Job::Replay(recorded));
+        Ok(())
+    }
+
+    /// Gives its headers.
+    fn add_source(
+        &mut self,
+        file: &Path,
+        flags: &Flags,
+        device: &Identity,
+    ) -> Result<Result<Vec<PathBuf>, Bypass>> {
+        let name = file.file_name().unwrap_or_default().as_encoded_bytes();
+        let read = build::read(file)?;
+        let flags = SentFlags::canonical(read.kind().complete(flags.clone())?);
+        let source = Source::new(read.kind(), read.bytes().into(), name)?.into();
+        let recipe = Arc::new(Recipe::Build { source, flags });
+        let inputs = Inputs::resolve(&recipe, device);
+        let program = match inputs.record(&recipe) {
+            Ok(recorded) => PackedProgram::new(name, recorded, true),
+            Err(why) => {
+                output::say(format_args!(
+                    "warning: {} is packed without its source, because {why}",
+                    file.display()
+                ));
+                PackedProgram::new(
+                    name,
+                    Recorded { recipe: recipe.clone(), working_dir: PathBuf::new(), headers: Vec::new() },
+                    false,
+                )
+            }
+        };
+        self.programs.push((file.display().to_string(), Some(program?)));
+        self.jobs.push(Job::Build { recipe, bypass_cache: false });
+        Ok(inputs.files())
+    }
+
+    /// Gives whether every program built on every device.
+    fn build_for(&mut self, devices: &[Identity], arguments: &Pack) -> Result<bool> {
+        let mut progress = Progress::start(self.jobs.len() * devices.len(), arguments.work.quiet);
+        let mut all_built = true;
+        for device in devices {
+            if !progress.goes_on() {
+                break;
+            }
+            let ran = arguments.work.pool().run(std::slice::from_ref(device), &self.jobs, |heard| {
+                if let Some((index, reply)) = heard {
+                    let (name, program) = &mut self.programs[index];
+                    match (reply.as_ref().ok().and_then(|built| built.entries.first()), program) {
+                        (Some(entry), Some(program)) => {
+                            self.contents.add_binary(program, device, inputs::injected_flags(device), entry)
+                        }
+                        (Some(entry), None) => self.contents.add_entry(entry, None),
+                        (None, _) if reply.is_ok() => {
+                            progress.say(format_args!("warning: {name} has no binary for {}", device.device))
+                        }
+                        (None, _) => all_built = false,
+                    }
+                    let log = reply.as_ref().err().map(|error| error.log.clone()).unwrap_or_default();
+                    progress.ended(&Ending {
+                        name: name.clone(),
+                        result: reply.map(|built| built.outcome),
+                        log,
+                    });
+                }
+                progress.goes_on()
+            });
+            ran.shortfall.map_or(Ok(()), |why| {
+                Err(why.about(format_args!("nothing can be built for {}", device.device)))
+            })?;
+        }
+        all_built &= progress.goes_on();
+        progress.finish();
+        Ok(all_built)
+    }
+}

@@ -1,0 +1,122 @@
+//! A cache entry: one program's binary for one device, and what the binary would lose.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::envelope::{Format, Reader, Writer};
+use crate::base::{Result, Status};
+use crate::model::Key;
+
+pub static FORMAT: Format = Format { magic: b"OCLSHIMC", version: 1, noun: "cache entry" };
+
+/// What a query gave on the program that was built from source.
+pub type Answer = Result<Vec<u8>, Status>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelFacts {
+    pub name: Vec<u8>,
+    pub attributes: Answer,
+    /// For each argument, the answers from `CL_KERNEL_ARG_ADDRESS_QUALIFIER` to `CL_KERNEL_ARG_NAME`.
+    pub arguments: Vec<Vec<Answer>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Facts {
+    pub key: Key,
+    /// The name, the device and the flags are for people who list the cache.
+    pub name: String,
+    pub device: String,
+    pub flags: Vec<u8>,
+    pub build_time: Duration,
+    pub log: Vec<u8>,
+}
+
+/// Kept encoded, so that a hit copies neither the binary nor the kernels' many small facts.
+pub struct Entry {
+    pub facts: Facts,
+    encoded: Arc<Vec<u8>>,
+    kernels_at: usize,
+    binary: Range<usize>,
+}
+
+impl Entry {
+    pub fn new(facts: Facts, kernels: &[KernelFacts], binary: &[u8]) -> Entry {
+        let mut out = FORMAT.writer();
+        out.bytes(facts.key).bytes(&facts.name).bytes(&facts.device).bytes(&facts.flags);
+        out.number(facts.build_time.as_micros() as u64).bytes(&facts.log);
+        let kernels_at = out.position();
+        out.list(kernels, |out, kernel| {
+            write_answer(out.bytes(&kernel.name), &kernel.attributes);
+            out.list(&kernel.arguments, |out, answers| _ = out.list(answers, write_answer));
+        });
+        let end = out.bytes(binary).position();
+        Entry { facts, encoded: out.finish().into(), kernels_at, binary: end - binary.len()..end }
+    }
+
+    pub fn decode(encoded: impl Into<Arc<Vec<u8>>>) -> Result<Entry> {
+        let encoded = encoded.into();
+        let (facts, kernels_at, binary) = FORMAT.decode(&encoded, |input| {
+            let facts = Facts {
+                key: input.key()?,
+                name: input.text()?,
+                device: input.text()?,
+                flags: input.bytes()?.to_vec(),
+                build_time: Duration::from_micros(input.number()?),
+                log: input.bytes()?.to_vec(),
+            };
+            let kernels_at = input.position();
+            input.list(skip_kernel)?;
+            match input.bytes()?.len() {
+                0 => Err(input.damaged("it lacks a binary")),
+                size => Ok((facts, kernels_at, input.position() - size..input.position())),
+            }
+        })?;
+        Ok(Entry { facts, encoded, kernels_at, binary })
+    }
+
+    pub fn kernels(&self) -> Vec<KernelFacts> {
+        FORMAT.reader(&self.encoded, self.kernels_at).list(read_kernel).expect("they were written or checked")
+    }
+
+    pub fn encoded(&self) -> &Arc<Vec<u8>> {
+        &self.encoded
+    }
+
+    pub fn binary(&self) -> &[u8] {
+        &self.encoded[self.binary.clone()]
+    }
+}
+
+fn write_answer(out: &mut Writer, answer: &Answer) {
+    match answer {
+        Ok(value) => out.number(0).bytes(value),
+        Err(status) => out.number(*status as u64),
+    };
+}
+
+fn read_kernel(input: &mut Reader) -> Result<KernelFacts> {
+    let answer = |input: &mut Reader| Ok(read_answer(input)?.map(<[u8]>::to_vec));
+    Ok(KernelFacts {
+        name: input.bytes()?.to_vec(),
+        attributes: answer(input)?,
+        arguments: input.list(|input| input.list(answer))?,
+    })
+}
+
+/// Checks all that [`read_kernel`] reads.
+fn skip_kernel(input: &mut Reader) -> Result<()> {
+    let answer = |input: &mut Reader| read_answer(input).map(drop);
+    input.bytes()?;
+    answer(input)?;
+    input.list(|input| input.list(answer).map(drop)).map(drop)
+}
+
+fn read_answer<'a>(input: &mut Reader<'a>) -> Result<Result<&'a [u8], Status>> {
+    Ok(match input.number()? {
+        0 => Ok(input.bytes()?),
+        status => {
+            Err(Status::try_from(status as i64).map_err(|_| input.damaged("a status is out of range"))?)
+        }
+    })
+}

@@ -1,0 +1,20 @@
+//! OpenCL itself: the function table, owned `cl_*` objects, and each driver's faults.
+
+mod context;
+mod device;
+mod kernel;
+pub mod loader;
+pub mod platform;
+mod program;
+mod query;
+pub(crate) mod quirks;
+pub mod selector;
+pub mod table;
+mod target;
+
+pub use context::NativeContext;
+pub use device::{Device, Platform};
+pub use kernel::NativeKernel;
+pub use program::NativeProgram;
+pub use query::Info;
+pub use target::{Target, choose_targets, devices_of, distinct_identities};

@@ -1,0 +1,62 @@
+//! A device with its identity.
+
+use std::sync::Arc;
+
+use cl_sys::*;
+
+use super::{Device, Info};
+use crate::base::{Error, Result};
+use crate::model::Identity;
+
+impl Identity {
+    pub fn of(device: Device) -> Result<Identity> {
+        let platform = device.platform()?;
+        Ok(Identity {
+            platform: platform.text(CL_PLATFORM_NAME)?,
+            vendor: device.text(CL_DEVICE_VENDOR)?,
+            device: device.text(CL_DEVICE_NAME)?,
+            address_bits: device.number(CL_DEVICE_ADDRESS_BITS)?,
+            platform_version: platform.text(CL_PLATFORM_VERSION)?,
+            device_version: device.text(CL_DEVICE_VERSION)?,
+            driver_version: device.text(CL_DRIVER_VERSION)?,
+            extensions: device.text(CL_DEVICE_EXTENSIONS)?,
+        })
+    }
+}
+
+/// A device to build for.
+#[derive(Clone)]
+pub struct Target {
+    pub device: Device,
+    pub identity: Arc<Identity>,
+}
+
+impl Target {
+    pub fn all(devices: &[Device]) -> Result<Vec<Target>> {
+        devices.iter().map(|&device| Ok(Target { device, identity: Identity::of(device)?.into() })).collect()
+    }
+}
+
+pub fn devices_of(targets: &[Target]) -> Vec<Device> {
+    targets.iter().map(|target| target.device).collect()
+}
+
+/// Those of `targets` that `devices` lists, each once and in the targets' order; all if it is empty.
+pub fn choose_targets(targets: &[Target], devices: &[Device]) -> Result<Vec<Target>> {
+    let is_foreign = |device: &Device| targets.iter().all(|target| target.device != *device);
+    if let Some(index) = devices.iter().position(is_foreign) {
+        let message = format!("device {index} of those given is not one of this context's or program's");
+        return Err(Error::new(CL_INVALID_DEVICE, message));
+    }
+    let is_chosen = |target: &&Target| devices.is_empty() || devices.contains(&target.device);
+    Ok(targets.iter().filter(is_chosen).cloned().collect())
+}
+
+/// Devices that are alike share their entries, so one stands for them all.
+pub fn distinct_identities(targets: &[Target]) -> Vec<Identity> {
+    let mut distinct: Vec<Identity> = Vec::new();
+    for Target { identity, .. } in targets {
+        distinct.extend((!distinct.contains(identity)).then(|| Identity::clone(identity)));
+    }
+    distinct
+}

@@ -1,0 +1,246 @@
+//! Files and folders. No write here can raise a signal, and no read of the cache's can block.
+
+use std::ffi::OsString;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub(crate) use system::make_private_dirs;
+
+use super::system::files as system;
+use super::system::signals::without_write_signals;
+use crate::base::{Error, Result, check_limit};
+
+/// Tells one file from every other that exists now.
+pub(crate) type FileId = (u64, u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    File,
+    Folder,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct FileInfo {
+    pub kind: FileKind,
+    pub size: u64,
+    pub id: FileId,
+    pub modified: SystemTime,
+    /// Unlike `modified`, it cannot be set back.
+    pub changed: SystemTime,
+    pub owner: u32,
+    pub others_can_write: bool,
+}
+
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// `None` if nothing is there.
+pub(crate) fn info(path: &Path) -> io::Result<Option<FileInfo>> {
+    unless_missing(system::info(path))
+}
+
+pub(crate) fn is_file(path: &Path) -> bool {
+    path.is_file()
+}
+
+/// Whether nothing has this name, not even a link that leads nowhere.
+pub(crate) fn is_vacant(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_err_and(|cause| cause.kind() == ErrorKind::NotFound)
+}
+
+/// A regular file's information, without following a link. `None` for anything else.
+pub(crate) fn plain_file_info(path: &Path) -> Option<FileInfo> {
+    system::link_info(path).ok().filter(|info| info.kind == FileKind::File)
+}
+
+/// A file that is open for reading, even if it is a pipe with no writer.
+pub(crate) struct OpenFile {
+    file: File,
+    pub info: FileInfo,
+}
+
+impl OpenFile {
+    /// `None` if nothing is there.
+    pub fn open(path: &Path) -> io::Result<Option<OpenFile>> {
+        let Some(file) = unless_missing(system::never_blocking(OpenOptions::new().read(true)).open(path))?
+        else {
+            return Ok(None);
+        };
+        Ok(Some(OpenFile { info: system::describe(&file)?, file }))
+    }
+
+    /// In one system call. A file that holds more than its size, as under /proc, is refused.
+    pub fn read(&self) -> io::Result<Vec<u8>> {
+        let size = usize::try_from(self.info.size).map_err(|_| ErrorKind::FileTooLarge)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size + 1)?;
+        while system::read_more(&self.file, &mut bytes)? > 0 && bytes.len() < size {}
+        match bytes.len() > size {
+            true => Err(io::Error::other("it holds more than its size")),
+            false => Ok(bytes),
+        }
+    }
+
+    pub fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        system::read_at(&self.file, bytes, offset)
+    }
+
+    /// By our clock, since the file system's is too coarse to order files.
+    pub fn touch(&self) {
+        let _ = system::touch(&self.file);
+    }
+}
+
+/// Reads a user's file or pipe, refusing one of more than `limit` bytes without reading it.
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let failed = |cause| Error::io("read", path, cause);
+    let check = |size| check_limit(format_args!("the size of {}", path.display()), size, limit);
+    // Windows says only that access is denied.
+    let explain = |cause| if path.is_dir() { ErrorKind::IsADirectory.into() } else { cause };
+    let file = File::open(path).map_err(explain).map_err(failed)?;
+    let size = usize::try_from(file.metadata().map_err(failed)?.len()).unwrap_or(usize::MAX);
+    check(size)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size + 1).map_err(|cause| failed(cause.into()))?;
+    file.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+    check(bytes.len())?;
+    Ok(bytes)
+}
+
+/// Writes a user's file. It holds its old contents or its new ones, even after a power cut.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let replace = || -> io::Result<()> {
+        let existing = path.metadata().ok();
+        // Renaming over /dev/stdout or a pipe would replace it.
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return fs::write(path, bytes);
+        }
+        // A symbolic link stays one, and its target is replaced.
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let old_mode = existing.map(|old| old.permissions());
+        let mut builder = tempfile::Builder::new();
+        system::make_like(&mut builder, old_mode.clone());
+        let mut file = builder
+            .prefix(".oclshim-")
+            .tempfile_in(target.parent().unwrap_or(&target))
+            .map_err(|cause| cause.kind())?;
+        // The umask applies to a new file only.
+        old_mode.map_or(Ok(()), |mode| file.as_file().set_permissions(mode))?;
+        file.as_file_mut().write_all(bytes)?;
+        file.as_file().sync_all()?;
+        system::persist(file, &target)?;
+        Ok(())
+    };
+    without_write_signals(replace).map_err(|cause| Error::io("write", path, cause))
+}
+
+/// Fails if the file exists, and leaves nothing of a write that fails.
+pub(crate) fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    without_write_signals(|| file.write_all(bytes)).inspect_err(|_| _ = fs::remove_file(path))
+}
+
+/// One write, so that lines of different processes do not mix. It never waits for a pipe's reader.
+pub(crate) fn append(path: &Path, line: &str, may_create: bool) -> io::Result<()> {
+    let mut file = system::never_blocking(OpenOptions::new().append(true).create(may_create)).open(path)?;
+    without_write_signals(|| file.write_all(line.as_bytes()))
+}
+
+pub(crate) fn print_error(line: &str) -> io::Result<()> {
+    without_write_signals(|| io::stderr().write_all(line.as_bytes()))
+}
+
+/// Reads and overwrites the start of a small file that only its owner may open.
+pub(crate) struct Record(File);
+
+impl Record {
+    pub fn open(path: &Path) -> io::Result<Record> {
+        system::open_private(path).map(Record)
+    }
+
+    pub fn get(&self, bytes: &mut [u8]) -> io::Result<()> {
+        system::read_at(&self.0, bytes, 0)
+    }
+
+    pub fn set(&self, bytes: &[u8]) -> io::Result<()> {
+        without_write_signals(|| system::write_at(&self.0, bytes, 0))
+    }
+}
+
+/// A file that is written under a temporary name, and removed unless it is put in place.
+pub(crate) struct Draft(tempfile::NamedTempFile);
+
+impl Draft {
+    /// Its name is `prefix`, some random letters and `.tmp`. It is not synced: what is
+    /// written this way has a checksum, which catches what a power cut loses.
+    pub fn write(dir: &Path, prefix: &str, bytes: &[u8]) -> io::Result<Draft> {
+        let mut file = tempfile::Builder::new().prefix(prefix).suffix(".tmp").tempfile_in(dir)?;
+        without_write_signals(|| file.as_file_mut().write_all(bytes))?;
+        file.as_file().set_modified(SystemTime::now())?;
+        Ok(Draft(file))
+    }
+
+    /// Replaces a file, or an empty folder.
+    pub fn put_at(self, path: &Path) -> io::Result<()> {
+        if let Err(blocked) = system::persist(self.0, path) {
+            fs::remove_dir(path).map_err(|_| blocked.error)?;
+            system::persist(blocked.file, path)?;
+        }
+        Ok(())
+    }
+}
+
+/// A folder that is removed with all that it holds. It is named as a [`Draft`] is.
+pub(crate) struct TemporaryDir(tempfile::TempDir);
+
+impl TemporaryDir {
+    pub fn new(dir: &Path, prefix: &str) -> io::Result<TemporaryDir> {
+        tempfile::Builder::new().prefix(prefix).suffix(".tmp").tempdir_in(dir).map(TemporaryDir)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+}
+
+/// The names in a folder; none if it is missing.
+pub(crate) fn names_in(dir: &Path) -> io::Result<Vec<OsString>> {
+    Ok(unless_missing(fs::read_dir(dir))?
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|file| file.file_name())
+        .collect())
+}
+
+/// `None` if the folder has more than `limit` names. One that cannot be read has none.
+pub(crate) fn names_up_to(dir: &Path, limit: usize) -> Option<Vec<OsString>> {
+    let files = fs::read_dir(dir).into_iter().flatten().map_while(io::Result::ok);
+    Some(files.take(limit + 1).map(|file| file.file_name()).collect::<Vec<_>>())
+        .filter(|names| names.len() <= limit)
+}
+
+/// Succeeds if there is no such file.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    unless_missing(system::remove(path)).map(drop)
+}
+
+pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|_| fs::remove_dir_all(path))
+}
+
+pub(crate) fn link(existing: &Path, new: &Path) -> io::Result<()> {
+    fs::hard_link(existing, new)
+}
+
+/// With no link and no `..` in it. `None` if nothing is there.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    system::real_path(path).ok()
+}

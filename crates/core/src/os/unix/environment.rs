@@ -1,0 +1,78 @@
+//! The process's variables.
+
+use std::ffi::{CStr, OsStr, OsString, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::particular;
+use super::process::is_privileged;
+
+/// One of our variables. Empty counts as unset, and a set-user-ID program sees none.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty() && !is_privileged())
+}
+
+/// One that a driver reads, as it does in a set-user-ID program too. Empty counts as unset.
+pub(crate) fn drivers_variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Sets a variable to a folder in the account's own home, whatever `HOME` says, if that folder can be made.
+/// The process must have no other thread.
+pub(crate) fn point_into_own_home(name: &str, below: &str) {
+    // SAFETY: the record is null or holds C strings, and no other thread replaces it or reads a variable.
+    unsafe {
+        let Some(account) = libc::getpwuid(libc::geteuid()).as_ref().filter(|it| !it.pw_dir.is_null()) else {
+            return;
+        };
+        let dir = Path::new(OsStr::from_bytes(CStr::from_ptr(account.pw_dir).to_bytes())).join(below);
+        if super::files::make_private_dirs(&dir).is_ok() {
+            std::env::set_var(name, dir);
+        }
+    }
+}
+
+/// Visits the address of each `NAME=value`.
+#[inline]
+fn for_each_variable(mut visit: impl FnMut(*const c_char)) {
+    // SAFETY: `environ` is null or a null-terminated array. As with getenv, the
+    // host must not change its environment while another thread reads it.
+    unsafe {
+        let mut entry = particular::variables();
+        while !entry.is_null() && !(*entry).is_null() {
+            visit(*entry);
+            entry = entry.add(1);
+        }
+    }
+}
+
+/// Copies only those that are wanted; `vars_os` copies them all, which shows in a hit's time.
+pub fn variables_where(is_wanted: impl Fn(&[u8]) -> bool) -> Vec<(String, OsString)> {
+    let mut found = Vec::new();
+    for_each_variable(|entry| {
+        // SAFETY: the environment holds C strings.
+        let entry = unsafe { CStr::from_ptr(entry) }.to_bytes();
+        if let Some(equals) = memchr::memchr(b'=', entry).filter(|equals| is_wanted(&entry[..*equals])) {
+            found.push((
+                String::from_utf8_lossy(&entry[..equals]).into(),
+                OsStr::from_bytes(&entry[equals + 1..]).into(),
+            ));
+        }
+    });
+    found
+}
+
+/// Changes when any variable is set or unset. It reads only the addresses of
+/// the environment's strings, which makes it far cheaper than one `getenv`.
+#[inline]
+pub fn stamp() -> u64 {
+    let mut stamp = 0u64;
+    for_each_variable(|entry| stamp = stamp.wrapping_add(mix(entry as u64)));
+    stamp
+}
+
+/// Not linear, so that two changes cannot cancel in the sum.
+#[inline]
+fn mix(address: u64) -> u64 {
+    address.wrapping_mul(address ^ 0x9E37_79B9_7F4A_7C15)
+}

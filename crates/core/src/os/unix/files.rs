@@ -1,0 +1,140 @@
+//! Permissions, identities and locks of files.
+
+use std::fs::{DirBuilder, File, FileTimes, Metadata, OpenOptions, Permissions, TryLockError};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use rustix::buffer::spare_capacity;
+use rustix::io::retry_on_intr;
+use tempfile::{Builder, NamedTempFile, PersistError};
+
+use super::particular::Unshared;
+use crate::os::files::{FileInfo, FileKind};
+
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+}
+
+pub fn info(path: &Path) -> io::Result<FileInfo> {
+    from_metadata(path.metadata()?)
+}
+
+/// Of the link itself, if it is one.
+pub fn link_info(path: &Path) -> io::Result<FileInfo> {
+    from_metadata(path.symlink_metadata()?)
+}
+
+pub fn describe(file: &File) -> io::Result<FileInfo> {
+    from_metadata(file.metadata()?)
+}
+
+fn from_metadata(metadata: Metadata) -> io::Result<FileInfo> {
+    // Many systems give each user a group of the same number, and let it write.
+    let shared_group = metadata.mode() & 0o020 != 0 && metadata.gid() != metadata.uid();
+    Ok(FileInfo {
+        kind: match metadata.file_type() {
+            kind if kind.is_file() => FileKind::File,
+            kind if kind.is_dir() => FileKind::Folder,
+            _ => FileKind::Other,
+        },
+        size: metadata.len(),
+        id: (metadata.dev(), metadata.ino()),
+        modified: metadata.modified()?,
+        changed: UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32),
+        owner: metadata.uid(),
+        others_can_write: shared_group || metadata.mode() & 0o002 != 0,
+    })
+}
+
+/// Gives the file the permissions of the one that it replaces, or of any new one, less the umask.
+pub fn make_like(builder: &mut Builder, old: Option<Permissions>) {
+    builder.permissions(old.unwrap_or(Permissions::from_mode(0o666)));
+}
+
+pub fn never_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
+    options.custom_flags(libc::O_NONBLOCK)
+}
+
+pub fn open_private(path: &Path) -> io::Result<File> {
+    OpenOptions::new()
+        .read(true)
+        .write(true)
+        .create(true)
+        .mode(0o600)
+        .custom_flags(libc::O_NOFOLLOW)
+        .open(path)
+}
+
+pub fn make_private_dirs(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Reads into the vector's spare room, which need not be filled with zeroes first.
+pub fn read_more(file: &File, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    Ok(retry_on_intr(|| rustix::io::read(file, spare_capacity(&mut *bytes)))?)
+}
+
+pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(bytes, offset)
+}
+
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    file.write_all_at(bytes, offset)
+}
+
+pub fn try_lock(file: &File) -> Result<(), TryLockError> {
+    flock(file, libc::LOCK_EX)
+}
+
+pub fn touch(file: &File) -> io::Result<()> {
+    let now = SystemTime::now();
+    // While the time of access is the later one, a read does not write it again.
+    file.set_times(FileTimes::new().set_modified(now).set_accessed(now + Duration::from_secs(1)))
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    std::fs::remove_file(path)
+}
+
+pub fn persist(file: NamedTempFile, path: &Path) -> Result<File, PersistError> {
+    file.persist(path)
+}
+
+/// Keeps a locked file open, if it can in a way that no forked child shares, so that the lock ends with this process.
+pub enum Holder {
+    Unshared { _file: Unshared },
+    Descriptor(File),
+}
+
+impl Holder {
+    pub fn new(file: File) -> Holder {
+        match Unshared::new(&file) {
+            Some(_file) => Holder::Unshared { _file },
+            None => Holder::Descriptor(file),
+        }
+    }
+}
+
+impl Drop for Holder {
+    fn drop(&mut self) {
+        // Closing is not enough if a child was forked meanwhile.
+        if let Holder::Descriptor(file) = self {
+            let _ = flock(file, libc::LOCK_UN);
+        }
+    }
+}
+
+/// It never waits. The standard library's locks are unsupported on Android.
+pub(in crate::os) fn flock(file: &File, operation: libc::c_int) -> Result<(), TryLockError> {
+    // SAFETY: an open descriptor, and a plain number.
+    if unsafe { libc::flock(file.as_raw_fd(), operation | libc::LOCK_NB) } == 0 {
+        return Ok(());
+    }
+    match io::Error::last_os_error() {
+        cause if cause.kind() == io::ErrorKind::WouldBlock => Err(TryLockError::WouldBlock),
+        cause => Err(TryLockError::Error(cause)),
+    }
+}

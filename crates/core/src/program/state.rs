@@ -1,0 +1,114 @@
+//! What a program is at one time. A build replaces it whole.
+
+use std::sync::Arc;
+
+use cl_sys::CL_PROGRAM_BUILD_OPTIONS;
+use once_cell::sync::OnceCell;
+
+use crate::compile::Entries;
+use crate::model::{Family, Flags, Outcome, Recipe};
+use crate::opencl::{Device, NativeProgram, Target, devices_of};
+
+#[derive(Clone)]
+pub struct State {
+    /// Empty until it is needed, for a program that is loaded later.
+    pub native: OnceCell<Arc<NativeProgram>>,
+    pub last_build: Option<LastBuild>,
+    pub loaded: Option<Arc<Loaded>>,
+    pub outcome: Outcome,
+    /// For a program that was linked in one call.
+    pub link: Option<Arc<Recipe>>,
+}
+
+/// For a program from stored binaries: what the build that made them would have answered.
+#[derive(Default)]
+pub struct Loaded {
+    /// By target.
+    pub logs: Vec<Vec<u8>>,
+    /// The kernels' names in their order, where a binary loses that.
+    pub kernel_order: Option<Vec<Vec<u8>>>,
+    /// What it is loaded from, if that is left until later.
+    pub deferred: Option<(Arc<Recipe>, Entries)>,
+}
+
+impl Loaded {
+    pub fn from_entries(family: Family, entries: &Entries) -> Loaded {
+        let names = || entries[0].kernels().into_iter().map(|kernel| kernel.name).collect();
+        Loaded {
+            logs: entries.iter().map(|entry| entry.facts.log.clone()).collect(),
+            kernel_order: family.binaries_reorder_kernels().then(names),
+            deferred: None,
+        }
+    }
+}
+
+/// What drivers misreport about a build: rusticl forgets a binary's flags, PoCL
+/// adds its own, and PoCL claims success for devices that were left out.
+#[derive(Clone)]
+pub struct LastBuild {
+    pub flags: Flags,
+    /// What the driver's variables added to them.
+    pub injected_flags: Vec<u8>,
+    pub devices: Vec<Device>,
+    /// The driver's account of the flags. If it changes, someone built through the native handle.
+    reported_flags: Option<Vec<u8>>,
+}
+
+fn reported_flags(native: &NativeProgram, device: Device) -> Vec<u8> {
+    native.build_text(device, CL_PROGRAM_BUILD_OPTIONS).unwrap_or_default()
+}
+
+impl LastBuild {
+    pub fn new(
+        native: Option<&NativeProgram>,
+        flags: Flags,
+        injected_flags: Vec<u8>,
+        targets: &[Target],
+    ) -> LastBuild {
+        LastBuild {
+            flags,
+            injected_flags,
+            devices: devices_of(targets),
+            reported_flags: native.map(|native| reported_flags(native, targets[0].device)),
+        }
+    }
+}
+
+impl State {
+    pub fn unbuilt(native: NativeProgram) -> State {
+        State {
+            native: Arc::new(native).into(),
+            last_build: None,
+            loaded: None,
+            link: None,
+            outcome: Outcome::default(),
+        }
+    }
+
+    pub fn built(
+        native: Option<NativeProgram>,
+        flags: Flags,
+        injected_flags: Vec<u8>,
+        targets: &[Target],
+    ) -> State {
+        State {
+            last_build: Some(LastBuild::new(native.as_ref(), flags, injected_flags, targets)),
+            native: native.map_or_else(OnceCell::new, |native| Arc::new(native).into()),
+            loaded: None,
+            link: None,
+            outcome: Outcome::default(),
+        }
+    }
+
+    /// Our last build, unless there has been another through the native handle.
+    pub fn last_build(&self) -> Option<&LastBuild> {
+        self.last_build.as_ref().filter(|build| {
+            let known = self.native.get().zip(build.reported_flags.as_ref());
+            known.is_none_or(|(native, before)| reported_flags(native, build.devices[0]) == *before)
+        })
+    }
+
+    pub fn deferred(&self) -> Option<&(Arc<Recipe>, Entries)> {
+        self.loaded.as_ref()?.deferred.as_ref()
+    }
+}

@@ -1,0 +1,1 @@
+../../../../crates/core/build.rs

@@ -1,0 +1,1 @@
+../../../../crates/forward/build.rs

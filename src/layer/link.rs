@@ -1,0 +1,220 @@
+//! The hook that links. Its result is a new handle, so on a hit the application gets the loaded program itself.
+
+use std::ffi::{CString, c_char, c_void};
+use std::mem::ManuallyDrop;
+use std::ptr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use cl_sys::*;
+use oclshim_core::base::Error;
+use oclshim_core::cache::{self, Policy, Provenance, Request};
+use oclshim_core::compile::Compiler;
+use oclshim_core::model::{Bypass, Reason, Recipe, SentFlags, Step, Verdict};
+use oclshim_core::opencl::table::ProgramCallback;
+use oclshim_core::opencl::{Info, NativeProgram, Target, devices_of};
+
+use super::callback::{Held, Notice};
+use super::request::{Arguments, compiler_of, list, result_of};
+use super::stand_in::{Share, StandIn};
+use super::tracked::{self, Part};
+use super::{api, optionally, serves};
+
+struct Link<'a> {
+    context: cl_context,
+    arguments: Arguments,
+    inputs: &'a [cl_program],
+    /// What the application gets, once that is known.
+    result: Option<(cl_program, cl_int)>,
+    /// The driver's callback, unless it was the cache that answered.
+    held: Option<Held>,
+}
+
+fn unknown_part(index: usize) -> Bypass {
+    Bypass::new(Reason::UnknownPart, format_args!("program {index}"))
+}
+
+/// A view of a tracked program.
+fn native(program: cl_program) -> Option<ManuallyDrop<NativeProgram>> {
+    // SAFETY: a tracked program is live, and the application keeps a link's inputs so until it returns.
+    tracked::program(program).map(|_| unsafe { NativeProgram::borrow(api(), program) })
+}
+
+impl Link<'_> {
+    /// What `input` was made from, if that is known and the same for all the targets.
+    fn part(&self, input: cl_program, targets: &[Target]) -> Option<Part> {
+        let (tracked, native) = (tracked::program(input)?, native(input)?);
+        let covers = |part: &&Part| targets.iter().all(|target| part.devices.contains(&target.device));
+        let part = tracked.history.lock().parts.iter().find(covers)?.clone();
+        let is_spared = |target: &Target| {
+            tracked.stand_in().is_some_and(|own| own.shares.iter().any(|share| share.device == target.device))
+        };
+        let is_ready =
+            |target: &Target| is_spared(target) || native.build_state(target.device) == Ok(CL_BUILD_SUCCESS);
+        let is_own = native.number(CL_PROGRAM_CONTEXT) == Ok(self.context.addr() as u64);
+        (is_own && targets.iter().all(is_ready) && part.provenance.recipe.depth() < Recipe::MAX_DEPTH)
+            .then_some(part)
+    }
+
+    fn request(&self) -> Result<Request, Bypass> {
+        let compiler =
+            native(self.inputs[0]).and_then(|first| compiler_of(&first)).ok_or_else(|| unknown_part(0))?;
+        let targets = self.arguments.targets(&compiler)?;
+        let part = |(index, input): (usize, &cl_program)| {
+            self.part(*input, &targets).ok_or_else(|| unknown_part(index))
+        };
+        let parts = self.inputs.iter().enumerate().map(part).collect::<Result<Vec<_>, _>>()?;
+        let recipe = Recipe::Link {
+            parts: parts.iter().map(|part| part.provenance.recipe.clone()).collect(),
+            flags: SentFlags::verbatim(self.arguments.options()),
+        };
+        let is_traced = parts.iter().any(|part| part.is_traced);
+        let policy = self.arguments.policy(&targets, !is_traced, is_traced);
+        let request = Request::new(compiler, targets, recipe.into(), policy);
+        // After the request has read them, so that what it read is what each compile did.
+        match parts.iter().all(|part| part.provenance.inputs_are_unchanged()) {
+            true => Ok(request),
+            false => Err(Bypass::new(Reason::InputsChanged, "between a compile and the link")),
+        }
+    }
+
+    fn through_cache(&mut self, request: Request) -> Option<()> {
+        let obtained = cache::get(&request, |request| {
+            let (program, code) = self.ask_driver(request.sent.flags().text());
+            if program.is_null() {
+                return Err(Error::driver(code, Step::Link));
+            }
+            // SAFETY: the driver has just made it, and its callback is held back.
+            let result = result_of(request, &*unsafe { NativeProgram::borrow(api(), program) }, code);
+            // A library must be tracked before its callback may release it.
+            if let (Some(held), true) = (&mut self.held, result.is_ok() && request.recipe.is_executable()) {
+                held.stop_holding();
+            }
+            result
+        })
+        .ok()?;
+        let (targets, is_traced) = (request.targets.clone(), request.policy.is_rebuild);
+        let (provenance, linked) = (Arc::new(Provenance::from(request)), obtained.native?);
+        let is_hit = obtained.outcome.verdict() == Verdict::Hit;
+        if !is_hit && provenance.recipe.is_executable() {
+            return None;
+        }
+        let stand_in = match is_hit {
+            true => {
+                let shares = Share::all(&targets, obtained.entries, &provenance);
+                Some(StandIn::new(&linked, None, provenance.identity.clone(), shares)?)
+            }
+            false => None,
+        };
+        let tracked = tracked::add_program(linked.raw(), Err(Bypass::new(Reason::AlreadyBinary, "")));
+        tracked.set_stand_in(stand_in);
+        if !provenance.recipe.is_executable() {
+            tracked.history.lock().parts.push(Part { devices: devices_of(&targets), provenance, is_traced });
+        }
+        if is_hit {
+            self.result = Some((ManuallyDrop::new(linked).raw(), CL_SUCCESS));
+        }
+        Some(())
+    }
+
+    fn ask_driver(&mut self, flags: Option<&[u8]>) -> (cl_program, cl_int) {
+        let stand_ins: Vec<_> = self.inputs.iter().map(|input| tracked::stand_in(*input)).collect();
+        let remade: Vec<_> = stand_ins.iter().map(|each| optionally(|| remade(each.as_ref()?))).collect();
+        let mut inputs = self.inputs.to_vec();
+        for ((input, stand_in), remade) in inputs.iter_mut().zip(&stand_ins).zip(&remade) {
+            let loaded = stand_in.as_ref().filter(|each| self.is_within(each)).map(|each| each.loaded());
+            *input = loaded.map_or(*input, |loaded| remade.as_ref().map_or(loaded, NativeProgram::raw));
+        }
+        let (mut arguments, mut code) = (self.arguments, CL_SUCCESS);
+        let flags = flags.and_then(|flags| CString::new(flags).ok());
+        self.held = Some(Held::replace(Notice::new(&self.arguments, ptr::null_mut()), &mut arguments));
+        let Arguments { count, devices, options, callback, user_data } = arguments;
+        let options = flags.as_ref().map_or(options, |flags| flags.as_ptr());
+        let (input_count, inputs) = (inputs.len() as cl_uint, inputs.as_ptr());
+        // SAFETY: the application's call, passed on with a list of the same length.
+        let program = unsafe {
+            below!(clLinkProgram(
+                self.context,
+                count,
+                devices,
+                options,
+                input_count,
+                inputs,
+                callback,
+                user_data,
+                &mut code
+            ))
+        };
+        *self.result.insert((program, code))
+    }
+
+    /// Whether the stand-in has any of the link's devices. The application's own program has the others.
+    fn is_within(&self, stand_in: &StandIn) -> bool {
+        let devices = self.arguments.devices().unwrap_or_default();
+        devices.is_empty()
+            || stand_in.identity.family().has_one_build_state()
+            || stand_in.shares.iter().any(|share| devices.contains(&share.device.raw()))
+    }
+}
+
+/// A part made from its source again, where a link of the loaded one would lose something.
+fn remade(stand_in: &StandIn) -> Option<NativeProgram> {
+    let spared = stand_in.shares[0].spared.as_ref().filter(|spared| !spared.recipe.is_executable())?;
+    if !stand_in.identity.objects_lose_argument_info() || !spared.inputs_are_unchanged() {
+        return None;
+    }
+    let compiler: Arc<Compiler> = compiler_of(&*native(stand_in.original())?)?;
+    let is_its = |target: &&Target| stand_in.shares.iter().any(|share| share.device == target.device);
+    let targets = compiler.targets.iter().filter(is_its).cloned().collect();
+    let policy =
+        Policy { bypass: Some(Bypass::new(Reason::LostInBinary, "argument names")), ..Policy::default() };
+    Request::new(compiler, targets, spared.recipe.clone(), policy).build().ok()
+}
+
+pub unsafe extern "system" fn clLinkProgram(
+    context: cl_context,
+    count: cl_uint,
+    devices: *const cl_device_id,
+    options: *const c_char,
+    input_count: cl_uint,
+    inputs: *const cl_program,
+    callback: ProgramCallback,
+    user_data: *mut c_void,
+    code: *mut cl_int,
+) -> cl_program {
+    let (started, arguments) = (Instant::now(), Arguments { count, devices, options, callback, user_data });
+    // SAFETY: the application's list, read as the driver would.
+    let given = unsafe { list(input_count, inputs) };
+    let Some(inputs) = given.filter(|given| !given.is_empty() && arguments.devices().is_some()) else {
+        // SAFETY: the application's call, passed on for the driver to refuse.
+        return unsafe {
+            below!(clLinkProgram(
+                context,
+                count,
+                devices,
+                options,
+                input_count,
+                inputs,
+                callback,
+                user_data,
+                code
+            ))
+        };
+    };
+    let mut link = Link { context, arguments, inputs, result: None, held: None };
+    let unserved = optionally(|| match serves().then(|| link.request())? {
+        Ok(request) => link.through_cache(request).and(None),
+        Err(why) => Some(why),
+    });
+    let (program, status) = link.result.unwrap_or_else(|| link.ask_driver(None));
+    arguments.report_unserved(Step::Link, unserved, started);
+    if !code.is_null() {
+        // SAFETY: the application's place for the code.
+        unsafe { code.write(status) };
+    }
+    match link.held {
+        Some(held) => held.finish_link(program, status),
+        None => Notice::new(&arguments, program).deliver(),
+    }
+    program
+}
