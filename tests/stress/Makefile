@@ -19,7 +19,7 @@ memcheck: $(CHECKED:%=memcheck-%)
 
 # On the test driver: real ones have faults of their own, and their compilers crawl under Valgrind.
 memcheck-%:
-	$(MAKE) -C ../$* build
+	$(MAKE) -C ../suites/$* build
 	./memcheck.sh $(SHARED)/$*/$* --driver mock
 
 $(OUT)/stress: $(OUT)/together.o $(HARNESS)

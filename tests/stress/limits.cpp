@@ -140,7 +140,7 @@ TEST(limit_on_the_size_of_headers, "mock") {
 }
 
 TEST(limit_on_places_to_look, "mock") {
-    // A missing header is looked for in the working directory, and in two system folders.
+    // A missing header is looked for in the working directory, its include folder, and two system folders.
     const auto naming = [](size_t count) { return skipping(repeated(include_line(0), count)); };
-    check_include_limit(naming(66666), naming(66667), "more than 200000 places");
+    check_include_limit(naming(50000), naming(50001), "more than 200000 places");
 }

@@ -57,7 +57,7 @@ STEP(build_at_random) {
     }
 }
 
-TEST(processes_share_a_small_cache_under_kills_and_damage, "mock oclgrind") {
+TEST(processes_share_a_small_cache_under_kills_and_damage, "mock rusticl") {
     const size_t wanted = start_long_form() ? 10000 : driver() == "mock" ? 2000 : 120;
     mock::set("MOCK_BINARY_SIZE", "20000");
     // Longer than the case may take, so that a lock which outlives its holder is a hang.

@@ -1,9 +1,12 @@
 // A test harness in which every case runs in a process of its own, once for each of its drivers.
 //
 // A case starts in an empty folder, which holds its HOME, its OCLSHIM_CACHE_DIR ("cache") and
-// the driver's own cache. `suite [--driver NAME] [TEXT]` runs the cases whose names hold TEXT.
+// the driver's own cache. `suite [--driver NAMES] [TEXT...]` runs the cases whose names hold a TEXT, and
+// skips those that hold a -TEXT. The same cases run on Windows, where one that calls a POSIX function is
+// skipped; see os/posix.hpp.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <sstream>
@@ -12,7 +15,10 @@
 #include <vector>
 
 // Drivers are named as in scripts/drivers.sh; "none" is a loader with no driver.
-#define REAL_DRIVERS "pocl rusticl oclgrind pocl7 intel nvidia"
+// The GPU_DRIVERS run only when `--driver` names one. They have no GPU, and can launch only a kernel
+// that stores one constant; see gpu/gpu.hpp.
+#define GPU_DRIVERS "intel-gpu amd-gpu"
+#define REAL_DRIVERS "pocl rusticl oclgrind pocl7 intel nvidia " GPU_DRIVERS
 
 #define TEST(name, drivers)                                                                                  \
     static void test_##name();                                                                               \
@@ -32,13 +38,36 @@
 namespace harness {
 
 using Strings = std::vector<std::string>;
-using Variables = std::map<std::string, std::string>;
+
+// A string that can be made from a path, which on Windows no std::string can.
+struct Text : std::string {
+    using std::string::string;
+    Text(std::string text = "") : std::string(std::move(text)) {}
+    Text(const std::filesystem::path &path) : std::string(path.string()) {}
+};
+
+using Variables = std::map<std::string, Text>;
+
+#ifdef _WIN32
+constexpr bool ON_WINDOWS = true;
+#else
+constexpr bool ON_WINDOWS = false;
+#endif
+inline std::string per_system(const char *on_linux, const char *on_windows) {
+    return ON_WINDOWS ? on_windows : on_linux;
+}
+// How the system says so.
+inline const std::string NO_SUCH_FILE = per_system("No such file", "File not found");
+// Between the folders in a variable such as OCLSHIM_CACHE_PATH.
+inline const std::string LIST_SEPARATOR = per_system(":", ";");
 
 bool add_case(const char *name, const char *drivers, void (*body)());
 bool add_step(const char *name, void (*body)(const Strings &));
 
 [[noreturn]] void fail(const char *file, int line, const std::string &what);
 [[noreturn]] void skip(const std::string &why);
+// On Windows, skips the rest of the case, "because it needs" this.
+void needs_posix(const std::string &what);
 void check_has(const std::string &text, const std::string &part, const char *file, int line,
                const char *what);
 
@@ -53,19 +82,24 @@ void check_equal(const A &actual, const B &expected, const char *file, int line,
 
 // The driver that this case is running on.
 std::string driver();
+// Whether it is one of these, which have spaces between them.
+bool driver_is(const std::string &names);
 // An absolute path in the checkout, such as "build/stage/bin/oclshim".
 std::string project_path(const std::string &relative);
 
 // Makes the folders that lead to it.
-void write_file(const std::string &path, const std::string &bytes);
-std::string read_file(const std::string &path);
+void write_file(const Text &path, const std::string &bytes);
+std::string read_file(const Text &path);
 // The regular files under a folder, sorted; none if it is missing.
-Strings list_files(const std::string &folder);
+Strings list_files(const Text &folder);
 size_t count_of(const std::string &text, const std::string &part);
 // Fails the case if `condition` is still false after a generous time.
 void wait_until(const std::function<bool()> &condition);
 // Runs `body` on that many threads at once, each with its index, and waits for them.
 void in_threads(int count, const std::function<void(int)> &body);
+
+// The live processes of this case that were given this argument.
+std::vector<pid_t> processes_with(const std::string &argument);
 
 struct Ended {
     // The exit status, or 128 plus the signal.
@@ -86,7 +120,11 @@ public:
 
 private:
     std::string name_;
-    int out_, err_;
+    intptr_t handle_ = 0, out_, err_;
 };
 
 } // namespace harness
+
+#ifdef _WIN32
+#include "os/posix.hpp"
+#endif

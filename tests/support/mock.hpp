@@ -8,19 +8,24 @@
 // `g()`, added on. The built-in kernels mock.one and mock.two write 1 and 2. A binary depends only on
 // the program and the device's name, and loses the log and the argument's name.
 //
+// The vendors' options -legacy, -qcom-* and `-igc_opts WORD` are accepted, and do nothing.
+// Intel's extension functions that take a program give 0 for one of its own that is built, and do nothing.
+//
 // Variables are read when they are needed; the first two only as OpenCL starts.
 //   MOCK_PLATFORM_VERSION  3.0; an older one lacks the newer entry points
-//   MOCK_DEVICES           Toy; names with | between them, or `none`
+//   MOCK_DEVICES           Toy; names with | between them, or `none`; `crash` aborts the process
 //   MOCK_VENDOR            Toy Works      } one for each device, with | between them;
 //   MOCK_DEVICE_TYPE       cpu, or gpu    } the last stands for the rest
 //   MOCK_ADDRESS_BITS      64             }
 //   MOCK_DRIVER_VERSION    1.0            }
 //   MOCK_PLATFORM_NAME     Mock
 //   MOCK_BINARY_SIZE       binaries are padded to this many bytes
+//   MOCK_BINARY_GROWTH     and to this many more, from when the process first asks for a binary's bytes
 //   MOCK_REFUSE_BINARIES   N refuses every Nth program made from binaries, so 1 refuses all
 //   MOCK_REFUSE_AT         `create` (with -30), or `build` (with -11)
 //   MOCK_LINK_FAILURE      a failed link gives `null`, or a `handle` that has the log
-//   MOCK_CALLBACKS         `never` drops the callbacks of build, compile and link
+//   MOCK_CALLBACKS         `never` drops the callbacks of build, compile and link; with `later`, a
+//                          build that has one returns at once, and runs on a thread
 //   MOCK_FAIL_AT_EXIT      1 makes every call give -59 once exit has started
 //   MOCK_FAIL_CALL         such as `clCreateKernel -5`: that function gives that code
 //   MOCK_PRAGMA            acts as a `#pragma mock` line above every source
@@ -29,6 +34,7 @@
 // Lines in a source, which act when the compiler reaches them:
 //   #pragma mock fail N TEXT   fails on the device with index N, with TEXT in its log
 //   #pragma mock pause FILE    makes FILE.paused, then waits until FILE exists
+//   #pragma mock spin FILE     the same, without sleeping
 //   #pragma mock crash         aborts the process
 //   #pragma mock hang          never returns
 //
@@ -47,7 +53,7 @@
 
 namespace mock {
 
-inline void set(const char *variable, const std::string &value) { setenv(variable, value.c_str(), 1); }
+inline void set(const char *variable, const harness::Text &value) { setenv(variable, value.c_str(), 1); }
 
 // Starts a journal in the case's folder, which the processes that it starts share.
 inline void keep_journal() {

@@ -1,14 +1,12 @@
 // The main function of every suite: runs each case on each of its drivers, and counts.
-#include "harness.hpp"
+#include "os/os.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <csignal>
-#include <filesystem>
 #include <iostream>
 #include <mutex>
 #include <thread>
-#include <unistd.h>
 
 namespace fs = std::filesystem;
 using namespace harness;
@@ -40,42 +38,52 @@ Strings split(const std::string &text, char separator) {
     return parts;
 }
 
+bool is_among(const std::string &names, const std::string &driver) {
+    return count_of(" " + names + " ", " " + driver + " ") > 0;
+}
+
+bool holds_any(const std::string &name, const Strings &parts) {
+    return std::any_of(parts.begin(), parts.end(),
+                       [&](const auto &part) { return name.find(part) != std::string::npos; });
+}
+
 Ended run_case(const std::string &name, const std::string &driver) {
     const std::string described = project_path("build/drivers/" + driver);
     if (fs::exists(described + ".missing"))
         return {77, split(read_file(described + ".missing"), '\n')[0], ""};
-    std::string folder = fs::temp_directory_path() / "oclshim-test-XXXXXX";
-    CHECK(mkdtemp(folder.data()));
+    if (driver != "none" && !fs::exists(described + ".env"))
+        return {1, "the driver is not set up; run scripts/drivers.sh " + driver, ""};
+    const std::string folder = os::make_case_folder();
     fs::create_directories(folder + "/home/.cache");
     Variables variables = {
         {"OPENCL_LAYERS", ""}, {"OCL_ICD_FILENAMES", ""}, {"OCL_ICD_VENDORS", folder + "/home"}};
-    for (char **entry = environ; *entry; entry++)
-        if (std::string(*entry).rfind("OCLSHIM_", 0) == 0 &&
-            std::string(*entry).rfind("OCLSHIM_TEST_", 0) != 0)
-            variables[split(*entry, '=')[0]] = "";
+    for (const auto &[variable, value] : os::environment())
+        if (variable.rfind("OCLSHIM_", 0) == 0 && variable.rfind("OCLSHIM_TEST_", 0) != 0)
+            variables[variable] = "";
+    variables.merge(os::home_variables(folder + "/home"));
     variables["TEST_DRIVER"] = driver;
-    variables["HOME"] = folder + "/home";
-    variables["XDG_CACHE_HOME"] = folder + "/home/.cache";
     variables["OCLSHIM_CACHE_DIR"] = folder + "/cache";
     for (const auto &line : driver == "none" ? Strings() : split(read_file(described + ".env"), '\n'))
         variables[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
 
     // TEST_WRAPPER is a command to run each case under, such as Valgrind.
     Strings command = split(getenv("TEST_WRAPPER") ? getenv("TEST_WRAPPER") : "", ' ');
-    command.insert(command.end(), {fs::read_symlink("/proc/self/exe"), "--case", name, folder});
+    command.insert(command.end(), {os::own_file(), "--case", name, folder});
     Process process(command, variables);
     Ended ended = process.wait();
-    kill(-process.pid, SIGKILL);
-    std::error_code ignored;
-    fs::remove_all(folder, ignored);
+    os::clear_up_after(process, folder);
     return ended;
 }
 
-int run_suite(const std::string &only_driver, const std::string &only_named) {
+int run_suite(const std::string &only_drivers, const Strings &texts) {
+    Strings only_named, left_out;
+    for (const auto &text : texts)
+        text[0] == '-' ? left_out.push_back(text.substr(1)) : only_named.push_back(text);
     std::vector<std::pair<std::string, std::string>> runs;
     for (const auto &[name, test] : cases())
         for (const auto &driver : split(test.drivers, ' '))
-            if (name.find(only_named) != std::string::npos && (only_driver.empty() || driver == only_driver))
+            if ((only_named.empty() || holds_any(name, only_named)) &&
+                (only_drivers.empty() ? !is_among(GPU_DRIVERS, driver) : is_among(only_drivers, driver)))
                 runs.emplace_back(name, driver);
 
     std::atomic<size_t> next{0};
@@ -86,7 +94,8 @@ int run_suite(const std::string &only_driver, const std::string &only_named) {
         for (size_t index; (index = next++) < runs.size();) {
             const auto &[name, driver] = runs[index];
             const auto start = std::chrono::steady_clock::now();
-            const Ended ended = run_case(name, driver);
+            const Ended ended =
+                holds_any(name, left_out) ? Ended{77, "it was left out by name", ""} : run_case(name, driver);
             const auto seconds = (std::chrono::steady_clock::now() - start) / std::chrono::seconds(1);
             std::lock_guard<std::mutex> lock(printing);
             if (ended.status == 77) {
@@ -110,7 +119,9 @@ int run_suite(const std::string &only_driver, const std::string &only_named) {
                   << " on " << why << "\n";
     std::cout << passed << " passed, " << failed << " failed, " << runs.size() - passed - failed
               << " skipped\n";
-    return failed != 0 || runs.empty();
+    if (passed + failed == 0)
+        std::cout << "FAILED, since no case ran\n";
+    return failed != 0 || passed == 0;
 }
 
 } // namespace
@@ -126,11 +137,9 @@ bool harness::add_step(const char *name, void (*body)(const Strings &)) {
 }
 
 int main(int argc, char **argv) {
-    Strings args(argv + 1, argv + argc);
+    const Strings args = os::start(argc, argv);
     if (args.size() == 3 && args[0] == "--case") {
-        // Its own group, so that the runner can end whatever it leaves behind.
-        setpgid(0, 0);
-        alarm(CASE_SECONDS);
+        os::begin_case(CASE_SECONDS);
         fs::current_path(args[2]);
         cases().at(args[1]).body();
         return 0;
@@ -140,5 +149,5 @@ int main(int argc, char **argv) {
         return 0;
     }
     const bool names_driver = args.size() >= 2 && args[0] == "--driver";
-    return run_suite(names_driver ? args[1] : "", args.size() % 2 ? args.back() : "");
+    return run_suite(names_driver ? args[1] : "", Strings(args.begin() + 2 * names_driver, args.end()));
 }

@@ -5,6 +5,10 @@
 
 #include <CL/cl.h>
 #include <oclshim.h>
+#include <thread>
+
+// Oclgrind's programs bypass the cache.
+#define CACHED_DRIVERS "pocl rusticl pocl7 intel nvidia " GPU_DRIVERS
 
 #define OK(call) shim::check_status((call), OCLSHIM_OK, "", __FILE__, __LINE__, #call)
 // The call gives `status`, and the last error holds `part`.
@@ -77,6 +81,12 @@ inline oclshim_program get(oclshim_context context, const std::string &content, 
 inline uint32_t origin(oclshim_program program) { return value<uint32_t>(oclshim_program_origin, program); }
 inline uint64_t counter(uint32_t which) { return value<uint64_t>(oclshim_cache_counter, which); }
 
+inline cl_uint references(cl_kernel kernel) {
+    cl_uint count;
+    OK(clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT, sizeof count, &count, nullptr));
+    return count;
+}
+
 // Runs a kernel with one work-item, and gives the int that it writes. No device means the first.
 inline int run(cl_kernel kernel, cl_device_id device = nullptr) {
     cl_context owner;
@@ -89,12 +99,16 @@ inline int run(cl_kernel kernel, cl_device_id device = nullptr) {
     cl_mem buffer = clCreateBuffer(owner, CL_MEM_COPY_HOST_PTR, sizeof result, &result, &code);
     OK(code);
     const size_t one = 1;
+    const cl_uint before = references(kernel);
     OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     OK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, &one, 0, nullptr, nullptr));
     OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof result, &result, 0, nullptr, nullptr));
     OK(clFinish(queue));
     OK(clReleaseMemObject(buffer));
     OK(clReleaseCommandQueue(queue));
+    // rusticl's queue holds the kernel a little longer, and until then its program cannot be built again.
+    for (int waited = 0; references(kernel) > before && waited < 1000; waited++)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
     return result;
 }
 

@@ -1,6 +1,6 @@
 # What every folder of tests shares. Paths are relative to that folder.
 
-ROOT := ../..
+ROOT := $(patsubst %/support/suite.mk,%/..,$(lastword $(MAKEFILE_LIST)))
 STAGE := $(ROOT)/build/stage
 SHARED := $(ROOT)/build/tests
 OUT := $(SHARED)/$(notdir $(CURDIR))
@@ -13,10 +13,10 @@ CXXFLAGS += -std=c++17 $(WARNINGS)
 # Relative, so that the built tests can be copied to a machine with a GPU.
 OCLSHIM := -L$(STAGE)/lib -loclshim '-Wl,-rpath,$$ORIGIN/../../stage/lib'
 
-HARNESS := $(SHARED)/harness.o $(SHARED)/runner.o
+HARNESS := $(SHARED)/harness.o $(SHARED)/runner.o $(SHARED)/os/unix.o
 MOCK := $(SHARED)/libmock_icd.so
 
-.PHONY: build test
+.PHONY: build test mock
 .DEFAULT_GOAL := test
 
 $(OUT)/%.o: %.cpp
@@ -32,8 +32,10 @@ $(SHARED)/%.o: $(SUPPORT)/%.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
 
+mock: $(MOCK)
+
 $(MOCK): $(wildcard $(SUPPORT)/mock/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -MMD -MP,$(CPPFLAGS)) $(CFLAGS) -O1 -g -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@ -lpthread
 
--include $(wildcard $(OUT)/*.d $(SHARED)/*.d)
+-include $(wildcard $(OUT)/*.d $(SHARED)/*.d $(SHARED)/os/*.d)

@@ -4,6 +4,8 @@
 // Bytes that text-mode files and C strings would damage.
 static const char MAGIC[8] = {'M', 'O', 'C', 'K', 0x0A, 0x0D, 0x00, 0x1A};
 
+atomic_bool has_exported;
+
 void add_function(Code *code, Function function) {
     code->functions = realloc(code->functions, (code->count + 1) * sizeof function);
     code->functions[code->count++] = function;
@@ -54,7 +56,9 @@ unsigned char *encode(const Code *code, cl_device_id device, size_t *size) {
         append(&text, "%d %s %d %s\n", function->is_kernel, function->name, function->constant,
                *function->callee ? function->callee : "-");
     }
-    const size_t used = sizeof MAGIC + strlen(text) + 1, wanted = atol(setting("MOCK_BINARY_SIZE", "0"));
+    const size_t growth = has_exported ? atol(setting("MOCK_BINARY_GROWTH", "0")) : 0;
+    const size_t used = sizeof MAGIC + strlen(text) + 1,
+                 wanted = atol(setting("MOCK_BINARY_SIZE", "0")) + growth;
     *size = wanted > used ? wanted : used;
     unsigned char *binary = malloc(*size);
     memcpy(binary, MAGIC, sizeof MAGIC);

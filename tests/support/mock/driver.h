@@ -95,6 +95,9 @@ typedef struct {
     Function *functions;
 } Code;
 
+// Whether this process has been asked for a binary's bytes.
+extern atomic_bool has_exported;
+
 void add_function(Code *code, Function function);
 const Function *find_function(const Code *code, const char *name);
 void clear_code(Code *code);

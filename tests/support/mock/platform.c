@@ -172,8 +172,17 @@ static cl_int mock_clGetContextInfo(cl_context context, cl_context_info name, si
 
 static int answer_of_the_extension(void) { return 42; }
 
+static cl_int check_built(void *unused, cl_program program) {
+    (void)unused;
+    if (program->object.dispatch != &dispatch)
+        return CL_INVALID_PROGRAM;
+    return any_executable(program) ? CL_SUCCESS : CL_INVALID_PROGRAM_EXECUTABLE;
+}
+
 static void *mock_clGetExtensionFunctionAddressForPlatform(cl_platform_id unused, const char *name) {
     (void)unused;
+    if (strstr(name, "GlobalVariable") || strstr(name, "FunctionPointer") || strstr(name, "HostPipe"))
+        return check_built;
     return strcmp(name, "clAnswerMOCK") ? NULL : answer_of_the_extension;
 }
 
@@ -184,6 +193,8 @@ static void not_provided(void) {
 
 static void start(void) {
     sscanf(setting("MOCK_PLATFORM_VERSION", "3.0"), "%d.%d", &major, &minor);
+    if (setting_is("MOCK_DEVICES", "crash"))
+        abort();
     device_count = !setting_is("MOCK_DEVICES", "none");
     for (const char *at = setting("MOCK_DEVICES", ""); *at && device_count < MAX_DEVICES; at++)
         device_count += *at == '|';

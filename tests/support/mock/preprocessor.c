@@ -141,13 +141,14 @@ static bool include(State *state, const char *rest, Place place) {
     return worked;
 }
 
-static void pause_until(const char *path) {
+static void pause_until(const char *path, bool sleeps) {
     char *sign = NULL;
     append(&sign, "%s.paused", path);
     fclose(fopen(sign, "we"));
     free(sign);
     while (access(path, F_OK))
-        usleep(2000);
+        if (sleeps)
+            usleep(2000);
 }
 
 static bool obey(const State *state, const char *order, Place place) {
@@ -155,8 +156,8 @@ static bool obey(const State *state, const char *order, Place place) {
     if (is_word(order, "fail"))
         return (unsigned)atoi(rest) != state->job->device->index ||
                report(state, place, "error", after_word(rest));
-    if (is_word(order, "pause"))
-        return pause_until(rest), true;
+    if (is_word(order, "pause") || is_word(order, "spin"))
+        return pause_until(rest, is_word(order, "pause")), true;
     if (is_word(order, "crash"))
         abort();
     while (is_word(order, "hang"))
@@ -243,7 +244,9 @@ static bool read_flags(State *state, char *flags) {
         state->warnings_are_errors |= !strcmp(word, "-Werror");
         state->hides_warnings |= !strcmp(word, "-w");
         if (!strncmp(word, "-cl-", 4) || !strcmp(word, "-w") || !strcmp(word, "-Werror") ||
-            !strcmp(word, "-g"))
+            !strcmp(word, "-g") || !strcmp(word, "-legacy") || !strncmp(word, "-qcom-", 6))
+            continue;
+        if (!strcmp(word, "-igc_opts") && strtok_r(NULL, BLANKS, &rest))
             continue;
         const bool is_known = word[0] == '-' && word[1] && strchr("DUI", word[1]);
         const char *argument = !is_known ? NULL : word[2] ? word + 2 : strtok_r(NULL, BLANKS, &rest);

@@ -1,12 +1,14 @@
 // Programs: creating, building, compiling, linking and asking.
 #include "driver.h"
 
+#include <pthread.h>
+
 typedef void (*Callback)(cl_program, void *);
 
 static void clear_build(Build *build) {
     free(build->flags), free(build->log);
     clear_code(&build->code);
-    *build = (Build){.status = CL_BUILD_NONE};
+    build->flags = build->log = NULL;
 }
 
 static void destroy_program(void *object) {
@@ -160,10 +162,41 @@ static void call_back(Callback callback, cl_program program, void *data) {
         callback(program, data);
 }
 
+typedef struct {
+    cl_program program;
+    char *flags;
+    Callback callback;
+    void *data;
+} Later;
+
+static void *build_later(void *argument) {
+    Later *later = argument;
+    const Job job = {.source = later->program->source, .flags = later->flags};
+    translate_for(later->program, 0, NULL, job, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+    later->callback(later->program, later->data);
+    release(later->program);
+    free(later->flags), free(later);
+    return NULL;
+}
+
+// For all of the program's devices.
+static cl_int start_build(cl_program program, const char *flags, Callback callback, void *data) {
+    Later *later = malloc(sizeof *later);
+    *later = (Later){program, strdup(flags ? flags : ""), callback, data};
+    retain(program);
+    for (cl_uint i = 0; i < program->device_count; i++)
+        program->builds[program->devices[i]->index].status = CL_BUILD_IN_PROGRESS;
+    pthread_t thread;
+    return pthread_create(&thread, NULL, build_later, later) || pthread_detach(thread) ? CL_OUT_OF_RESOURCES
+                                                                                       : CL_SUCCESS;
+}
+
 static cl_int mock_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                                   const char *flags, Callback callback, void *data) {
     ENTER();
     journal(program->source ? "build-source" : "build-binary", flags);
+    if (callback && setting_is("MOCK_CALLBACKS", "later"))
+        return start_build(program, flags, callback, data);
     const Job job = {.source = program->source, .flags = flags};
     const cl_int status = translate_for(program, count, devices, job, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
     call_back(callback, program, data);
@@ -241,6 +274,8 @@ static cl_int answer_binaries(cl_program program, Query query, bool only_sizes) 
     if (query.value && query.capacity < program->device_count * sizeof(size_t))
         return CL_INVALID_VALUE;
     unsigned char **targets = only_sizes ? NULL : query.value;
+    if (targets)
+        has_exported = true;
     for (cl_uint i = 0; i < program->device_count; i++) {
         const Code *code = &program->builds[program->devices[i]->index].code;
         unsigned char *binary = code->binary_type ? encode(code, program->devices[i], &sizes[i]) : NULL;

@@ -1,6 +1,0 @@
-include ../support/suite.mk
-
-build: $(MOCK)
-
-test: build
-	$(SUPPORT)/run-cases.sh gate.sh

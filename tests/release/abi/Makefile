@@ -1,0 +1,6 @@
+include ../../support/suite.mk
+
+build: $(MOCK)
+
+test: build
+	$(SUPPORT)/run-cases.sh gate.sh

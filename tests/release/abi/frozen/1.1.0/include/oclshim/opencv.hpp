@@ -1,0 +1,27 @@
+// OpenCV's cv::ocl, with oclshim building its programs.
+// SPDX-License-Identifier: MIT OR Apache-2.0
+//
+//     cv::ocl::Kernel kernel("blur", source, "-D RADIUS=3");          // before
+//     oclshim::opencv::Kernel kernel("blur", source, "-D RADIUS=3");  // after
+//
+//     using namespace cv::ocl;                                        // before
+//     using namespace oclshim::opencv::unqualified;                   // after
+//
+// ProgramSource, Program, Kernel, Context and OpenCLExecutionContext derive from OpenCV's, and
+// convert from them. Every other name is OpenCV's own. Programs are built in the context that
+// OpenCV has for the calling thread. Threads may share an object that none of them changes.
+//
+// It needs C++11, -loclshim and -lopencv_core. The files under opencv/ are parts of this one.
+
+#ifndef OCLSHIM_OPENCV_HPP
+#define OCLSHIM_OPENCV_HPP
+
+#include "ocl.hpp"
+#include "opencv/context.hpp"
+#include "opencv/functions.hpp"
+#include "opencv/kernel.hpp"
+#include "opencv/names.hpp"
+#include "opencv/program.hpp"
+#include "opencv/source.hpp"
+
+#endif

@@ -1,0 +1,78 @@
+# What any release stored, today's must open and run.
+# shellcheck shell=bash disable=SC2154
+
+run_sample=$root/build/tests/samples/run_sample
+oclshim=$stage/bin/oclshim
+
+# Elsewhere than the samples were made.
+set_up() {
+    use_driver mock
+    mkdir "moved é"
+    cd "moved é" || exit
+    export OCLSHIM_CACHE_DIR=$PWD/cache MOCK_JOURNAL=$PWD/journal
+}
+
+# check_loaded ARGUMENT...: the program is whole, and the driver compiled nothing.
+check_loaded() {
+    : >"$MOCK_JOURNAL"
+    "$run_sample" "$@" >output
+    grep -x "value: 42" output
+    grep "^log: sample.cl:2.*mind the gap" output
+    prints "source: $(<"$here/source/sample.cl")" cat output
+    prints build-binary cat "$MOCK_JOURNAL"
+    lacks build-source cat "$MOCK_JOURNAL"
+}
+
+test_each_blob_runs_without_its_source_files() {
+    set_up
+    for sample in "$here"/stored/blob-*; do
+        check_loaded read "$sample/sample.blob"
+    done
+}
+
+test_each_cache_entry_is_a_hit() {
+    set_up
+    cp -r "$here"/source/* .
+    for sample in "$here"/stored/entry-*; do
+        rm -rf cache
+        install -D -m 644 -t cache/entries "$sample"/*
+        check_loaded get
+        OCLSHIM_CACHE_PATH=$PWD/cache OCLSHIM_CACHE_DIR=$PWD/empty check_loaded get
+    done
+}
+
+test_each_bundle_runs_by_name_and_as_a_cache() {
+    set_up
+    for sample in "$here"/stored/bundle-*; do
+        rm -rf ./*
+        check_loaded unpack "$sample/sample.bundle"
+        cp -r "$here"/source/* .
+        install -m 644 "$sample/sample.bundle" .
+        OCLSHIM_CACHE_PATH=sample.bundle check_loaded get
+    done
+}
+
+test_each_recording_warms_the_cache() {
+    set_up
+    for sample in "$here"/stored/recording-*; do
+        rm -rf ./*
+        "$oclshim" warm "$sample"
+        cp -r "$here"/source/* .
+        check_loaded get
+    done
+}
+
+test_the_command_describes_each_sample() {
+    for sample in "$here"/stored/*/*; do
+        prints "V=40" "$oclshim" inspect "$sample"
+    done
+}
+
+test_each_of_todays_formats_has_a_sample() {
+    mkdir today
+    "$here/make-samples.sh" today
+    [[ $(find today -type f | wc -l) == 5 ]]
+    for sample in today/*; do
+        ls "$here/stored/${sample#*/}"
+    done
+}

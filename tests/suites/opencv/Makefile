@@ -1,0 +1,85 @@
+include ../../support/suite.mk
+
+OPENCV ?= -isystem /usr/include/opencv4
+OLDEST ?= c++11
+PORT := $(ROOT)/tests/apps/opencv/port.sed
+LIBS := $(OCLSHIM) -lOpenCL -lpthread
+HEADERS := $(wildcard $(STAGE)/include/oclshim/*.hpp $(STAGE)/include/oclshim/o*/*.hpp) $(STAGE)/include/oclshim.h
+STRICT := $(WARNINGS) -Wpedantic -Wshadow -Wconversion -Wold-style-cast -I$(STAGE)/include $(OPENCV)
+
+# Each part stands alone in the oldest standard; the two public headers bring all of them to the newest.
+PARTS := $(patsubst $(STAGE)/include/oclshim/%.hpp,%,$(wildcard $(STAGE)/include/oclshim/ocl/*.hpp))
+TWICE := $(patsubst %,$(OUT)/twice/%.11,ocl opencv $(PARTS)) $(patsubst %,$(OUT)/twice/%.20,ocl opencv)
+
+build: $(addprefix $(OUT)/,opencv beside real ours repeat plugin.so k.spir k.spv) $(MOCK)
+
+CHECKS := $(OUT)/signatures.txt $(OUT)/names.txt
+
+test: build $(CHECKS) $(TWICE) $(OUT)/clang.ok $(OUT)/misuse.ok
+	@cat $(CHECKS)
+	@echo "$(words $(TWICE)) headers and standards link from two translation units"
+	$(OUT)/opencv
+	$(OUT)/beside
+
+# These cases have neither OpenCV's headers nor its library.
+$(OUT)/opencv: $(addprefix $(OUT)/,compare.o classes.o batch.o) $(HARNESS)
+	$(CXX) $^ -o $@ $(LIBS)
+
+$(OUT)/beside $(OUT)/real $(OUT)/ours: %: %.o $(HARNESS)
+	$(CXX) $^ -o $@ $(LIBS) -lopencv_core -ldl
+
+$(OUT)/repeat: $(OUT)/repeat.o
+	$(CXX) $^ -o $@ $(OCLSHIM)
+
+# It exports one name, since the symbols of inline variables would keep it loaded.
+$(OUT)/plugin.so: plugin.cpp
+	@mkdir -p $(@D)
+	echo '{ global: use; local: *; };' >$@.map
+	$(CXX) $(CPPFLAGS) $(OPENCV) $(CXXFLAGS) -shared -fPIC -Wl,--version-script=$@.map $< -o $@ $(OCLSHIM) -lopencv_core
+
+$(OUT)/beside: $(OUT)/dropin.o
+$(OUT)/beside.o $(OUT)/dropin.o: CPPFLAGS += $(OPENCV)
+
+$(OUT)/real.o $(OUT)/ours.o: $(OUT)/%.o: scenarios.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CPPFLAGS) $(OPENCV) $(CXXFLAGS) $(if $(filter real,$*),-DREAL_OPENCV) -c $< -o $@
+
+$(OUT)/k.spir: k.cl
+	@mkdir -p $(@D)
+	clang-15 -cl-std=CL1.2 -target spir64 -O0 -Xclang -no-opaque-pointers -emit-llvm -c $< -o $@
+
+$(OUT)/k.spv: $(OUT)/k.spir
+	llvm-spirv-15 --spirv-max-version=1.0 $< -o $@
+
+$(CHECKS): $(OUT)/%.txt: %.py signatures.py $(HEADERS)
+	@mkdir -p $(@D)
+	python3 -B $< $(OPENCV) >$(OUT)/$*.cpp 2>$@.new || { cat $@.new; exit 1; }
+	$(CXX) -std=c++17 $(WARNINGS) -I$(STAGE)/include $(OPENCV) -fsyntax-only $(OUT)/$*.cpp
+	mv $@.new $@
+
+# Only the compiler's checks, for another OPENCV and OUT.
+.PHONY: headers
+headers: $(CHECKS) $(OUT)/misuse.ok
+	echo '#include <oclshim/opencv.hpp>' | $(CXX) -std=$(OLDEST) $(STRICT) -x c++ -fsyntax-only -
+	$(CXX) $(filter-out -MMD -MP,$(CPPFLAGS)) $(OPENCV) $(CXXFLAGS) -fsyntax-only beside.cpp dropin.cpp
+	@cat $(CHECKS)
+
+# The one error is the half-edited code's, which must not quietly get OpenCV's Kernel.
+$(OUT)/misuse.ok: edited.cpp $(PORT) $(HEADERS)
+	@mkdir -p $(@D)
+	printf '\357\273\277' | cat - $< | sed -E -f $(PORT) | LC_ALL=C $(CXX) -std=c++17 $(STRICT) -x c++ -fsyntax-only - 2>&1 | \
+		grep 'error' >$@.new; test "$$(cut -d ' ' -f 2- $@.new)" = "error: reference to 'Kernel' is ambiguous" || { cat $@.new; exit 1; }
+	touch $@
+
+# A header that defines anything twice fails to link with a second copy of its own object.
+$(TWICE): $(OUT)/twice/%: $(HEADERS)
+	@mkdir -p $(@D)
+	echo '#include <oclshim/$(basename $*).hpp>' | \
+		$(CXX) -std=c++$(subst .,,$(suffix $*)) $(STRICT) -fPIC -x c++ -c - -o $@.o
+	cp $@.o $@.again.o
+	$(CXX) -shared -Wl,--no-undefined $@.o $@.again.o -o $@ $(OCLSHIM) $(if $(findstring opencv,$*),-lopencv_core)
+
+$(OUT)/clang.ok: $(HEADERS)
+	@mkdir -p $(@D)
+	echo '#include <oclshim/opencv.hpp>' | clang++-15 -std=c++14 $(STRICT) -x c++ -fsyntax-only -
+	touch $@

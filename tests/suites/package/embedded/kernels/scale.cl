@@ -1,0 +1,2 @@
+#include "factor.h"
+kernel void scale(global int *v) { *v *= FACTOR; }

@@ -1,0 +1,74 @@
+# The routes that compile oclshim again, from the checkout's last commit.
+# shellcheck shell=bash disable=SC2154
+
+# One folder for all of them, so that the dependencies are compiled once.
+export CARGO_TARGET_DIR=$root/build/tests/package/cargo PROFILE=dev
+
+# Sets $url.
+publish() {
+    git init -q --bare --initial-branch main oclshim.git
+    git -C "$root" push -q --no-verify "$PWD/oclshim.git" HEAD:refs/heads/main
+    url=file://$PWD/oclshim.git
+}
+
+test_fetch_content() {
+    publish
+    set_up_project
+    check_subproject "-DOCLSHIM_URL=$url" -DWITH_BOOST=ON
+    check_boost_apps built
+}
+
+test_cargo_package() {
+    publish
+    git clone -q "$url" clone
+    (cd clone && cargo package --locked)
+    # The crate is a whole source release.
+    tar -xf "$CARGO_TARGET_DIR/package/oclshim-$version.crate"
+    make -C "oclshim-$version" install "PREFIX=$PWD/prefix"
+    diff -r -x .git -x .cargo_vcs_info.json -x Cargo.toml.orig clone "oclshim-$version"
+    set_up_project
+    use_with_pkg_config "$PWD/prefix"
+}
+
+test_cargo_install() {
+    use_fast_driver
+    publish
+    cargo install --locked --debug --git "$url" --root prefix oclshim
+    prefix/bin/oclshim build "$root/examples-c/kernels/scale.cl" -o scale.blob -- -D FACTOR=6
+    make -C "$root/examples-c" "OUT=$PWD/examples" "$PWD/examples/read_and_run"
+    prints "scale(7) = 42" examples/read_and_run scale.blob
+    refuses "set OCLSHIM_LIBRARY" prefix/bin/oclshim run -- true
+}
+
+test_cmake_cross_compiles_from_a_toolchain_file() {
+    local emulate=$root/tests/ports/aarch64/emulate.sh variables
+    export OCLSHIM_TEST_DOWNLOADS=$DOWNLOADS TARGET_ROOT
+    "$root/scripts/packages.sh" qemu
+    TARGET_ROOT=$("$root/tests/ports/aarch64/fetch-root.sh")
+    PATH=$("$root/scripts/with-rust.sh" aarch64-unknown-linux-gnu printenv PATH)
+    set_up_project
+    build_project "-DCMAKE_TOOLCHAIN_FILE=$here/aarch64.cmake" "-DOCLSHIM_SOURCE=$root" "-DOCLSHIM_CARGO=$(command -v cargo)" \
+        -DOCLSHIM_CARGO_PROFILE=dev "-DOCLSHIM_CARGO_TARGET_DIR=$CARGO_TARGET_DIR"
+    cmake --install built --prefix installed
+    prints AArch64 readelf -h installed/lib/liboclshim.so.1
+    "$root/tests/ports/aarch64/describe-pocl.sh" "$PWD/pocl"
+    mapfile -t variables <pocl.env
+    for app in shared static; do
+        prints "scale(7) = 42, by 1 worker" env "${variables[@]}" "$emulate" "installed/bin/$app"
+    done
+}
+
+test_conan() {
+    OCLSHIM_TEST_DOWNLOADS=$DOWNLOADS "$root/scripts/packages.sh" conan
+    export PATH=$root/build/python/conan/bin:$PATH CONAN_HOME=$PWD/conan
+    publish
+    git clone -q "$url" clone
+    conan profile detect
+    conan create clone --no-remote -s build_type=Debug -c "user.oclshim:cargo_target_dir=$CARGO_TARGET_DIR"
+    conan install --requires "oclshim/$version" --no-remote -s build_type=Debug -of generated -g CMakeToolchain -g CMakeDeps
+    set_up_project
+    build_project "-DCMAKE_TOOLCHAIN_FILE=$PWD/generated/conan_toolchain.cmake" -DCMAKE_BUILD_TYPE=Debug
+    # shellcheck source=/dev/null
+    source generated/conanrun.sh
+    check_apps built /nowhere
+}
