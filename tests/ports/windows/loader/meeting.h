@@ -1,0 +1,2 @@
+// Far from where Linux and Wine put anything.
+#define MEETING_PLACE ((void **)0x200000000000)
