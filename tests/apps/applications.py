@@ -1,0 +1,113 @@
+"""The applications, each with the smallest job that makes it build programs and run kernels."""
+
+import hashlib
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+OCLSHIM = str(ROOT / "build/stage/bin/oclshim")
+WORKLOADS = ROOT / "tests/apps/workloads"
+# Debian's packages are for Debian's Python.
+DEBIAN_PYTHON = "/usr/bin/python3"
+BOTH_POCLS = ("pocl", "pocl7")
+
+Variables = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Application:
+    command: list[str]
+    drivers: tuple[str, ...] = ("pocl",)
+    variables: Variables = field(default_factory=dict)
+    # Fills its working folder, which is also its HOME.
+    prepare: Callable[[Path, Variables], None] | None = None
+    # The file that holds its result, if the standard output does not.
+    result: str | None = None
+    # What its standard output holds when it has done the job with OpenCL.
+    says: str = ""
+    # Where it keeps binaries itself, under XDG_CACHE_HOME.
+    own_cache: str | None = None
+    # The drivers on which that cache gives it wrong results, so that a user must do without it.
+    own_cache_is_wrong_on: tuple[str, ...] = ()
+
+
+def draw_photo(home: Path, variables: Variables) -> None:
+    picture = "-f lavfi -i testsrc2=size=256x256 -frames 1 photo.png"
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *picture.split()], cwd=home, check=True)
+
+
+def set_up_darktable(home: Path, variables: Variables) -> None:
+    draw_photo(home, variables)
+    # It builds and exports every program that it lists, for minutes on PoCL. The job needs one.
+    installed = Path("/usr/share/darktable")
+    shutil.copytree(installed, home / "data", copy_function=lambda file, link: Path(link).symlink_to(file))
+    listed = home / "data/kernels/programs.conf"
+    basic = [line for line in listed.read_text().splitlines(keepends=True) if line.startswith("basic.cl")]
+    listed.unlink()
+    listed.write_text("".join(basic))
+
+    info = subprocess.run([OCLSHIM, "info", "--json"], env=variables, capture_output=True, check=True)
+    name = json.loads(info.stdout)["platforms"][0]["devices"][0]["name"]
+    device = "cldevice_v4_" + re.sub("[^a-z0-9]", "", name.lower())
+    settings = {
+        # It turns a CPU device off, unless it has met and timed it before.
+        device: "0 1000 0 16 16 128 0 0 1.0 0.0",
+        "opencl_checksum": "OFF",
+        # It puts its own -I folder in quotes, where PoCL 3.1 does not search.
+        f"{device}_building": f"-cl-fast-relaxed-math -I{installed}/kernels",
+    }
+    (home / ".config/darktable").mkdir(parents=True)
+    (home / ".config/darktable/darktablerc").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+
+
+WORD = "shim"
+WORD_HASH = hashlib.md5(WORD.encode()).hexdigest()
+
+APPLICATIONS = {
+    "pyfai": Application(
+        [DEBIAN_PYTHON, str(WORKLOADS / "integrate.py")],
+        BOTH_POCLS,
+        own_cache="pyopencl",
+        own_cache_is_wrong_on=("pocl7",),
+    ),
+    "openmm": Application([DEBIAN_PYTHON, str(WORKLOADS / "dynamics.py")], BOTH_POCLS, says="kJ/mol"),
+    "gegl": Application(
+        shlex.split(
+            "gegl photo.png -o result.ppm -- gaussian-blur brightness-contrast contrast=1.2 edge-sobel"
+        ),
+        BOTH_POCLS,
+        # With any tolerance, babl chooses among inexact conversions by timing them.
+        variables={"GEGL_USE_OPENCL": "cpu", "BABL_TOLERANCE": "0.0"},
+        prepare=draw_photo,
+        result="result.ppm",
+    ),
+    "hashcat": Application(
+        shlex.split(f"hashcat -m 0 -a 3 -O -D 1 --quiet --potfile-disable {WORD_HASH} ?l?l?l?l"),
+        says=f"{WORD_HASH}:{WORD}",
+        own_cache="hashcat",
+    ),
+    "pyopencl": Application(
+        [str(ROOT / "build/python/pyopencl/bin/python"), str(WORKLOADS / "arrays.py")], own_cache="pyopencl"
+    ),
+    "ffmpeg": Application(
+        shlex.split(
+            "ffmpeg -v error -init_hw_device opencl=cl:0.0 -filter_hw_device cl -f lavfi"
+            " -i testsrc2=size=128x128:rate=3:duration=1"
+            " -vf format=rgba,hwupload,avgblur_opencl,unsharp_opencl,sobel_opencl,hwdownload,format=rgba"
+            " -f framemd5 -"
+        )
+    ),
+    "darktable": Application(
+        shlex.split("darktable-cli photo.png result.ppm --core --datadir data -d perf"),
+        prepare=set_up_darktable,
+        result="result.ppm",
+        says="`output color profile' on GPU",
+        own_cache="darktable",
+    ),
+}
