@@ -1,5 +1,5 @@
 // The time to ask Context::getProg for a program that the process has: OpenCV's, and ours.
-// Usage: ask_again SOURCE_FILE FLAGS
+// Usage: ask_again SOURCE_FILE FLAGS [CALLS]
 #include "measure.hpp"
 
 #include <fstream>
@@ -7,20 +7,22 @@
 #include <opencv2/core/ocl.hpp>
 #include <sstream>
 
-constexpr int CALLS = 200000, ROUNDS = 25;
+constexpr int ROUNDS = 25;
+static int calls = 200000;
 
 template <class Context, class Source>
 double each_call(Context &context, const Source &source, const std::string &flags) {
     std::string log;
     return seconds([&] {
-               for (int call = 0; call < CALLS; call++)
+               for (int call = 0; call < calls; call++)
                    REQUIRE(!context.getProg(source, flags, log).empty());
            }) /
-           CALLS;
+           calls;
 }
 
 int main(int argc, char **argv) {
-    REQUIRE(argc == 3);
+    REQUIRE(argc >= 3);
+    calls = argc > 3 ? std::stoi(argv[3]) : calls;
     std::ostringstream text;
     text << std::ifstream(argv[1]).rdbuf();
     auto &their_context = cv::ocl::Context::getDefault();

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,10 @@ class Row:
     def __str__(self) -> str:
         target, verdict = "", ""
         if self.at_least is not None:
-            target, verdict = f"at least {self.at_least:g}x", "met" if self.ratio >= self.at_least else "MISSED"
+            target, verdict = (
+                f"at least {self.at_least:g}x",
+                "met" if self.ratio >= self.at_least else "MISSED",
+            )
         if self.at_most is not None:
             target, verdict = f"at most {self.at_most:g}x", "met" if self.ratio <= self.at_most else "MISSED"
         return f"| {self.measure} | {self.figures} | {self.ratio:.2f}x | {target} | {verdict} |"
@@ -86,7 +89,7 @@ def wall_seconds(command: Command, variables: Variables) -> float:
     return time.perf_counter() - start
 
 
-def in_turn(rounds: int, contenders: dict[str, Callable[[], float]]) -> dict[str, float]:
+def in_turn(rounds: int, contenders: Mapping[str, Callable[[], float]]) -> dict[str, float]:
     """Each one's median. Each round has its own order: a run is slowed by a long one before it."""
     names, order = list(contenders), random.Random(1)
     times: dict[str, list[float]] = {name: [] for name in names}

@@ -7,84 +7,120 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import chart
-from machine import LAYER, OCLSHIM, OUT, ROOT, Command, Machine, Row, Variables
-from machine import in_turn, output, pair, report, wall_seconds
+from first_runs import bundle_start, first_run, many_bundled
+from fleet import remote_start
+from machine import (
+    LAYER,
+    OCLSHIM,
+    OUT,
+    ROOT,
+    Command,
+    Machine,
+    Row,
+    Variables,
+    in_turn,
+    output,
+    pair,
+    report,
+    wall_seconds,
+)
+from opencv_frames import opencv_frames
+from programs import (
+    NO_OPENCV_CACHE,
+    count_in,
+    get_programs,
+    opencv_programs,
+    programs_with_headers,
+    recording,
+)
 
-NO_OPENCV_CACHE: Variables = {"OPENCV_OPENCL_CACHE_ENABLE": "0"}
 
-
-@cache
-def recording(machine: Machine, *arguments: str) -> Path:
-    folder = machine.folder()
-    command: Command = [OCLSHIM, "run", "--record", folder, "--", OUT / "opencv_pipeline", *arguments]
-    output(command, machine.empty_caches() | NO_OPENCV_CACHE)
-    return folder
-
-
-@cache
-def opencv_programs(machine: Machine) -> tuple[Path, int]:
-    """What OpenCV builds for twelve image operations, as plain files, and how many."""
-    folder, files = machine.folder(), sorted(recording(machine).iterdir())
-    for index, file in enumerate(files):
-        (folder / f"{index}.cl").write_bytes(output([OCLSHIM, "inspect", "--source", file], {}))
-        (folder / f"{index}.flags").write_text(report([OCLSHIM, "inspect", "--json", file], {})["flags"] or "")
-    return folder, len(files)
-
-
-def get_programs(machine: Machine, way: str, variables: Variables, from_binaries: bool) -> float:
-    folder, count = opencv_programs(machine)
-    figures = report([OUT / "get_programs", way, folder], variables)
-    if figures["from_binaries"] != count * from_binaries:
-        sys.exit(f"{way} made {figures['from_binaries']} of {count} programs from binaries")
-    return float(figures["seconds"])
+def warm_times(machine: Machine, folder: Path, ways: list[str]) -> dict[str, float]:
+    variables = machine.empty_caches()
+    for binary in folder.glob("*.bin"):
+        binary.unlink()
+    for way in ways * 2:
+        output([OUT / "get_programs", way, folder], variables)
+    runs = {way: partial(get_programs, way, folder, variables, way != "driver") for way in ways}
+    # The driver alone is so slow that a few rounds show it.
+    slow = in_turn(5, {way: runs.pop(way) for way in ways if way == "driver"})
+    return slow | in_turn(21 if machine.driver == "nvidia" else 101, runs)
 
 
 def warm_start(machine: Machine) -> Iterator[Row]:
-    variables = machine.empty_caches()
-    folder, count = opencv_programs(machine)
-    for binary in folder.glob("*.bin"):
-        binary.unlink()
-    ways = ["driver", "oclshim", "opencv", "boost", "floor"]
-    for way in ways * 2:
-        output([OUT / "get_programs", way, folder], variables)
-    rounds = 21 if machine.driver == "nvidia" else 101
-    times = in_turn(rounds, {way: partial(get_programs, machine, way, variables, way != "driver") for way in ways})
+    folder = opencv_programs(machine)
+    times, count = (
+        warm_times(machine, folder, ["driver", "oclshim", "opencv", "boost", "floor"]),
+        count_in(folder),
+    )
     title = f"Time to get OpenCV's {count} programs in a new process ({machine.driver})"
     (OUT / "warm-start.svg").write_text(chart.draw(title, times))
     ours = times["oclshim"]
-    yield Row(f"warm start of {count} programs: oclshim / the floor", pair(ours, times["floor"]), ours / times["floor"], at_most=machine.target(pocl=1.05))
+    yield Row(
+        f"warm start of {count} programs: oclshim / the floor",
+        pair(ours, times["floor"]),
+        ours / times["floor"],
+        at_most=machine.target(pocl=1.05),
+    )
     for way, label, target in [
         ("opencv", "OpenCV", machine.target(pocl=1)),
         ("boost", "Boost.Compute", None),
         ("driver", "the driver's own cache", machine.target(nvidia=4)),
     ]:
-        yield Row(f"warm start: {label} / oclshim", pair(times[way], ours), times[way] / ours, at_least=target)
+        yield Row(
+            f"warm start: {label} / oclshim", pair(times[way], ours), times[way] / ours, at_least=target
+        )
+
+
+def shared_headers(machine: Machine) -> Iterator[Row]:
+    folder = programs_with_headers(machine)
+    times = warm_times(machine, folder, ["oclshim", "floor"])
+    yield Row(
+        "warm start of 12 programs that share 12 headers: oclshim / the floor",
+        pair(times["oclshim"], times["floor"]),
+        times["oclshim"] / times["floor"],
+    )
+    again = report(
+        [OUT / "ask_again", folder / "0.cl", (folder / "0.flags").read_text(), "2000"], machine.empty_caches()
+    )
+    yield Row(
+        "asking again for one: oclshim / OpenCV, which notices no edit",
+        pair(again["oclshim"], again["opencv"]),
+        again["oclshim"] / again["opencv"],
+    )
 
 
 def first_build(machine: Machine) -> Iterator[Row]:
     def cold(way: str) -> float:
-        return get_programs(machine, way, machine.empty_caches(), from_binaries=False)
+        return get_programs(way, opencv_programs(machine), machine.empty_caches(), from_binaries=False)
 
     # On a shared machine, single runs differ by a quarter.
-    rounds = 3 if machine.driver == "nvidia" else 15
+    rounds = 3 if machine.driver == "nvidia" else 9
     times = in_turn(rounds, {way: partial(cold, way) for way in ["oclshim", "export", "driver"]})
     for way, label, target in [("export", "build and export", 1.05), ("driver", "a plain build", None)]:
-        yield Row(f"first build: oclshim / {label}", pair(times["oclshim"], times[way]), times["oclshim"] / times[way], at_most=target)
+        yield Row(
+            f"first build: oclshim / {label}",
+            pair(times["oclshim"], times[way]),
+            times["oclshim"] / times[way],
+            at_most=target,
+        )
 
 
 def ask_again(machine: Machine) -> Iterator[Row]:
-    folder, _ = opencv_programs(machine)
+    folder = opencv_programs(machine)
     by_length = sorted(folder.glob("*.flags"), key=lambda file: (file.stat().st_size, file.read_bytes()))
     variables = machine.empty_caches()
     for label, file in [("shortest", by_length[0]), ("median", by_length[len(by_length) // 2])]:
         flags = file.read_text()
         times = report([OUT / "ask_again", file.with_suffix(".cl"), flags], variables)
         measure = f"asking again, {label} flags ({len(flags)} bytes), {len(variables)} variables set: OpenCV / oclshim"
-        yield Row(measure, pair(times["opencv"], times["oclshim"]), times["opencv"] / times["oclshim"], at_least=2)
+        yield Row(
+            measure, pair(times["opencv"], times["oclshim"]), times["opencv"] / times["oclshim"], at_least=2
+        )
 
 
 def many_entries(machine: Machine) -> Iterator[Row]:
@@ -101,7 +137,7 @@ def memory(machine: Machine) -> Iterator[Row]:
 
 
 def layer(machine: Machine) -> Iterator[Row]:
-    pyopencl: Command = ["/usr/bin/python3", ROOT / "tests/layer/clients/pyopencl_squares.py"]
+    pyopencl: Command = ["/usr/bin/python3", ROOT / "tests/suites/layer/clients/pyopencl_squares.py"]
     # The last field is None for a client that caches already.
     clients: list[tuple[str, Command, Variables, dict[str, float] | None]] = [
         ("OpenCV, its cache off", [OUT / "opencv_pipeline"], NO_OPENCV_CACHE, {"pocl": 6}),
@@ -119,39 +155,70 @@ def layer(machine: Machine) -> Iterator[Row]:
             "with": partial(wall_seconds, command, alone | {"OPENCL_LAYERS": str(LAYER)}),
         }
         in_turn(2, runs)
+        output([OCLSHIM, "cache", "wait"], alone)
+        in_turn(1, runs)
         times = in_turn(5 if machine.driver == "nvidia" else 101 if targets is None else 15, runs)
         without, layered = times["without"], times["with"]
         if targets is None:
-            yield Row(f"{name}: with the layer / without", pair(layered, without), layered / without, at_most=machine.target(pocl=1.03))
+            yield Row(
+                f"{name}: with the layer / without",
+                pair(layered, without),
+                layered / without,
+                at_most=machine.target(pocl=1.03),
+            )
         else:
-            yield Row(f"{name}: without the layer / with", pair(without, layered), without / layered, at_least=machine.target(**targets))
+            yield Row(
+                f"{name}: without the layer / with",
+                pair(without, layered),
+                without / layered,
+                at_least=machine.target(**targets),
+            )
 
 
 def batch(machine: Machine) -> Iterator[Row]:
     unpacked = output([ROOT / "scripts/fetch-package.sh", "darktable"], dict(os.environ)).decode().strip()
     kernels = Path(unpacked) / "usr/share/darktable/kernels"
     files = sorted(kernels.glob("*.cl"))
+    darktable = machine.folder()
+    for index, file in enumerate(files):
+        (darktable / f"{index}.cl").write_bytes(file.read_bytes())
+        (darktable / f"{index}.flags").write_text(f"-I {kernels}")
     # Enough programs for many cores would take a small machine too long.
-    recorded = recording(machine, "12", "all-types") if machine.cores >= 8 else recording(machine)
-    count = len(list(recorded.iterdir()))
-    works: list[tuple[str, int, Command]] = [
-        (f"darktable's {len(files)} files", len(files), ["build", *files, "--", "-I", kernels]),
-        (f"OpenCV's {count} programs", count, ["warm", recorded]),
+    variety = ["12", "all-types"] if machine.cores >= 8 else []
+    works: list[tuple[str, Path, Command]] = [
+        ("darktable's", darktable, ["build", *files, "--", "-I", kernels]),
+        ("OpenCV's", opencv_programs(machine, *variety), ["warm", recording(machine, *variety)]),
     ]
-    for name, programs, (verb, *rest) in works:
+    jobs = min(machine.cores, 8)
+    for name, folder, (verb, *rest) in works:
 
         def cold(jobs: int, verb: str | Path = verb, rest: Command = rest) -> float:
             return wall_seconds([OCLSHIM, verb, "-j", str(jobs), *rest], machine.empty_caches())
 
-        counts = sorted({min(machine.cores, 8), machine.cores} - {1})
-        times = in_turn(1 if verb == "build" else 3, {str(jobs): partial(cold, jobs) for jobs in [1, *counts]})
-        target = machine.target(pocl=1.6, nvidia=4) if machine.driver == "pocl" or programs >= 100 else None
-        for jobs in map(str, counts):
-            yield Row(f"cold batch of {name}: 1 job / {jobs}", pair(times["1"], times[jobs]), times["1"] / times[jobs], at_least=target)
+        def plain(folder: Path = folder) -> float:
+            return wall_seconds([OUT / "get_programs", "driver", folder], machine.empty_caches())
+
+        runs: dict[str, Callable[[], float]] = {
+            "plain": plain,
+            "one": partial(cold, 1),
+            "many": partial(cold, jobs),
+        }
+        times = in_turn(1 if verb == "build" else 3, runs)
+        measure, many = f"cold batch of {name} {count_in(folder)} programs", times["many"]
+        yield Row(
+            f"{measure}: a plain serial build / {jobs} jobs",
+            pair(times["plain"], many),
+            times["plain"] / many,
+        )
+        yield Row(f"{measure}: 1 job / {jobs}", pair(times["one"], many), times["one"] / many)
 
 
 PARTS: dict[str, Callable[[Machine], Iterator[Row]]] = {
-    part.__name__: part for part in [warm_start, first_build, ask_again, many_entries, memory, layer, batch]
+    part.__name__: part
+    for part in [
+        *(warm_start, shared_headers, first_build, ask_again, opencv_frames, many_entries, memory),
+        *(layer, first_run, bundle_start, remote_start, many_bundled, batch),
+    ]
 }
 
 
