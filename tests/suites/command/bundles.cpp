@@ -150,6 +150,18 @@ TEST(bundle_tells_one_name_apart_by_its_flags, "mock") {
               OCLSHIM_ERROR_FLAGS_MISMATCH, "`-D V=1`");
 }
 
+TEST(bundle_in_a_file_serves_threads_at_once, "mock") {
+    const Strings names = {"0.cl", "1.cl", "2.cl", "3.cl"};
+    for (const auto &name : names)
+        write_file(name, K);
+    oclshim(0, {"pack", names[0], names[1], names[2], names[3], "--source-only", "-o", "app.bundle"});
+    const auto bundle = opened("app.bundle");
+    in_threads(names.size(), [&](int index) {
+        for (int round = 0; round < 200; round++)
+            CHECK_EQ(text(oclshim_bundle_name, bundle, index), names[index]);
+    });
+}
+
 TEST(bundle_that_is_damaged_never_reaches_the_driver, "mock") {
     write_file("k.cl", K);
     oclshim(0, {"pack", "k.cl", "--strip-source", "-o", "k.bundle", "--", "-DV=5"});

@@ -2,9 +2,9 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::mem::offset_of;
-use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Component, Path, PathBuf, Prefix};
 use std::sync::atomic::AtomicU32;
@@ -173,9 +173,10 @@ pub fn read_more(file: &File, bytes: &mut Vec<u8>) -> io::Result<usize> {
     Ok(size as usize)
 }
 
-pub fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(bytes)
+/// In one call, since threads that share the file also share its position.
+pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    let is_whole = file.seek_read(bytes, offset)? == bytes.len();
+    if is_whole { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) }
 }
 
 pub fn write_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
