@@ -37,6 +37,15 @@ impl Launch<'_> {
     }
 }
 
+/// Our end, which gives up after these times, and the other.
+pub(super) fn channel_pair(read_time: Duration, write_time: Duration) -> io::Result<(Channel, OwnedFd)> {
+    let (channel, theirs) = Channel::pair()?;
+    particular::never_signal_broken_pipe(&channel)?;
+    channel.set_read_timeout(Some(read_time))?;
+    channel.set_write_timeout(Some(write_time))?;
+    Ok((channel, theirs.into()))
+}
+
 /// Dropping it ends the child, with all that it started.
 pub struct Child {
     /// Until it has been ended.
@@ -49,15 +58,11 @@ pub struct Child {
 impl Child {
     /// The times are those after which a read or a write of the channel gives up.
     pub fn start(launch: &Launch, read_time: Duration, write_time: Duration) -> io::Result<Child> {
-        let (channel, theirs) = Channel::pair()?;
-        particular::never_signal_broken_pipe(&channel)?;
-        channel.set_read_timeout(Some(read_time))?;
-        channel.set_write_timeout(Some(write_time))?;
+        let (channel, theirs) = channel_pair(read_time, write_time)?;
         let printed = tempfile::tempfile().ok();
         let errors = printed.as_ref().map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from);
         // Its own group: a terminal's Ctrl-C is the host's to act on, and one kill ends its linker too.
-        let process =
-            launch.command().stdin(OwnedFd::from(theirs)).stderr(errors).process_group(0).spawn()?;
+        let process = launch.command().stdin(theirs).stderr(errors).process_group(0).spawn()?;
         Ok(Child { process: Some(process), channel, printed })
     }
 
