@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use oclshim_core::base::{Error, Result};
 use oclshim_core::batch;
-use oclshim_core::compile::check_flags;
+use oclshim_core::compile::{check_flags, missing_header};
 use oclshim_core::model::{Kind, Source};
 use oclshim_core::os::{files, paths, signals};
 use oclshim_core::program::{Context, Made, Options};
@@ -102,13 +102,12 @@ fn ending(source: &Source, outcome: &Made) -> Ending {
 
 /// A C compiler looks beside the file. A driver is never told where the file is.
 fn hint_at_folder(file: &Path, ending: &Ending, progress: &Progress) {
-    let log = output::text(&ending.log);
-    let before = log.split_once("' file not found").filter(|_| ending.hint().is_none());
-    let missing = before.and_then(|(before, _)| before.rsplit('\'').next());
+    let missing = missing_header(&ending.log).filter(|_| ending.hint().is_none());
     if let Some((header, dir)) = missing.zip(file.parent()).filter(|(header, dir)| dir.join(header).is_file())
     {
         progress.say(format_args!(
-            "note: {header} is in {}, which OpenCL searches only if -I names it",
+            "note: {} is in {}, which OpenCL searches only if -I names it",
+            header.display(),
             dir.display()
         ));
     }

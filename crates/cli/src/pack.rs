@@ -192,12 +192,7 @@ impl Gathered {
                         }
                         (None, _) => all_built = false,
                     }
-                    let log = reply.as_ref().err().map(|error| error.log.clone()).unwrap_or_default();
-                    progress.ended(&Ending {
-                        name: name.clone(),
-                        result: reply.map(|built| built.outcome),
-                        log,
-                    });
+                    progress.ended(&Ending::in_worker(name.clone(), reply.map(|built| built.outcome)));
                 }
                 progress.goes_on()
             });

@@ -38,6 +38,12 @@ impl Status {
 }
 
 impl Ending {
+    /// For a program that stayed in its worker, so that only a failure has a log.
+    pub fn in_worker(name: String, result: Result<Outcome>) -> Ending {
+        let log = result.as_ref().err().map(|error| error.log.clone()).unwrap_or_default();
+        Ending { name, result, log }
+    }
+
     fn status(&self) -> Status {
         match &self.result {
             Ok(outcome) if outcome.verdict() == Verdict::Hit => Status::Cached,

@@ -57,9 +57,7 @@ pub fn warm(arguments: &Warm, json: bool) -> Result<ExitCode> {
         let mut programs = vec![json!(null); requests.len()];
         let ran = arguments.work.pool().run(std::slice::from_ref(device), &requests, |heard| {
             if let Some((index, reply)) = heard {
-                let log = reply.as_ref().err().map(|error| error.log.clone()).unwrap_or_default();
-                let ending =
-                    Ending { name: names[index].clone(), result: reply.map(|built| built.outcome), log };
+                let ending = Ending::in_worker(names[index].clone(), reply.map(|built| built.outcome));
                 progress.ended(&ending);
                 match &ending.result {
                     Ok(stored) if stored.bypass.is_none() => keys.extend(stored.keys.clone()),

@@ -61,8 +61,8 @@ pub fn push(site: Option<&Path>, json: bool) -> Result<ExitCode> {
     if !remote.store.takes_writes() {
         return Err(store::read_only());
     }
-    remote.secret.as_ref().map_err(Error::clone)?.as_ref().ok_or_else(keys::no_secret)?;
-    remote.fetch(remote.briefly(), &Key::default())?;
+    remote.signing_key()?;
+    remote.check_answers()?;
     push_with(json, |key, entry| match remote.fetch(remote.patiently(), key)? {
         Fetched::Entry(_) | Fetched::Newer => Ok(false),
         Fetched::Nothing | Fetched::Rejected(_) => {
@@ -93,7 +93,7 @@ fn write_site(site: &Path, json: bool) -> Result<ExitCode> {
 
 pub fn pull(json: bool) -> Result<ExitCode> {
     let remote = Remote::open()?;
-    remote.fetch(remote.briefly(), &Key::default())?;
+    remote.check_answers()?;
     let settings = cache::settings::Settings::current()?;
     let names = remote.patiently().run(|store| store.list())?;
     let mut keys: Vec<Key> = names.iter().filter_map(|name| store::key_named(name)).collect();

@@ -78,8 +78,17 @@ impl Remote {
         })
     }
 
+    /// Asks for an entry that is not there, so that a store that is down costs one short timeout.
+    fn check_answers(&self) -> Result<()> {
+        self.fetch(self.briefly(), &Key::default()).map(drop)
+    }
+
+    fn signing_key(&self) -> Result<&Secret> {
+        self.secret.as_ref().map_err(Error::clone)?.as_ref().ok_or_else(keys::no_secret)
+    }
+
     fn upload(&self, key: &Key, entry: &[u8]) -> Result<()> {
-        let secret = self.secret.as_ref().map_err(Error::clone)?.as_ref().ok_or_else(keys::no_secret)?;
+        let secret = self.signing_key()?;
         let (name, object) = (store::entry_name(key), secret.sign(key, entry)?);
         self.patiently().run(move |store| store.put(&name, &object))
     }
@@ -91,6 +100,6 @@ pub fn check() -> Result<()> {
         return Ok(());
     }
     let remote = Remote::open()?;
-    remote.fetch(remote.briefly(), &Key::default())?;
+    remote.check_answers()?;
     remote.secret.map(drop)
 }

@@ -14,7 +14,7 @@ use crate::cache::{Caller, Folder, Moved, Obtained, Policy, Request};
 use crate::compile::{Compiler, check_flags};
 use crate::format::Recorded;
 use crate::inputs::search_dirs;
-use crate::model::{Bypass, Flags, Outcome, Reason, is_space};
+use crate::model::{Bypass, Flags, Outcome, Reason, is_library_option, is_space};
 use crate::os::paths;
 
 /// Changes the working directory, so it is for a worker process. It builds nothing that it
@@ -31,7 +31,7 @@ pub fn replay(
     // A recording may come from anywhere. A store is of what the application has just built itself.
     for step in recorded.recipe.steps().into_iter().filter(|_| caller != Caller::Background) {
         let words = step.flags().text().unwrap_or_default().split(|byte| *byte == b' ');
-        let words = words.filter(|word| !matches!(*word, b"-create-library" | b"-enable-link-options"));
+        let words = words.filter(|word| !is_library_option(word));
         let flags = &Flags::parse(&words.collect::<Vec<_>>().join(&b' '))?;
         if let Err(bypass) = search_dirs(flags).and_then(|_| check_names_no_file(flags)) {
             return skipped(bypass);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::base::{Error, Result, quoted};
 use crate::format::{Recorded, recording};
-use crate::model::{Flags, Recipe, Role, is_space};
+use crate::model::{Flags, Recipe, Role, is_space, without_quotes};
 use crate::os::{files, paths};
 
 #[derive(Clone)]
@@ -49,15 +49,12 @@ impl Moved {
 
     /// Drivers write in-memory headers into a folder of their own, by their names.
     pub fn check_header_names(recipe: &Recipe) -> Result<()> {
-        let leads_out = |path: &&Path| {
-            path.components().any(|part| !matches!(part, Component::Normal(_) | Component::CurDir))
-        };
         let mut names = recipe
             .steps()
             .into_iter()
             .flat_map(Recipe::headers)
             .map(|header| paths::from_bytes(header.name()));
-        names.find(leads_out).map_or(Ok(()), |name| Err(escapes(name)))
+        names.find(|name| !paths::stays_below(name)).map_or(Ok(()), |name| Err(escapes(name)))
     }
 }
 
@@ -73,7 +70,7 @@ fn move_include_dirs(flags: &Flags, root: &[u8], working_dir: Option<&[u8]>) -> 
     let moved = |role: &Role| {
         let Role::IncludeDir(dir) = role else { return None };
         let was_quoted = dir.contains(&b'"');
-        let dir: Vec<u8> = dir.iter().copied().filter(|byte| *byte != b'"').collect();
+        let dir = without_quotes(dir);
         let path = match paths::split_drive(&dir).1 {
             rooted if rooted.first().is_some_and(paths::is_separator) => [root, rooted].concat(),
             relative => [working_dir?, b"/", relative].concat(),

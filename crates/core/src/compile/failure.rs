@@ -7,7 +7,7 @@ use cl_sys::*;
 use super::{Compiler, diagnostics};
 use crate::base::status::OCLSHIM_ERROR_INVALID_FLAGS;
 use crate::base::{Error, Result, Status, quoted, status};
-use crate::model::{Family, Flags, Kind, Role, Source, Step};
+use crate::model::{Family, Flags, Kind, Role, Source, Step, without_quotes};
 use crate::opencl::{NativeProgram, Target};
 use crate::os::{files, paths};
 
@@ -93,7 +93,7 @@ impl Compiler {
 }
 
 /// The header that a compiler's log says it did not find.
-fn missing_header(log: &[u8]) -> Option<&Path> {
+pub fn missing_header(log: &[u8]) -> Option<&Path> {
     let before = &log[..memchr::memmem::find(log, b"' file not found")?];
     before.rsplit(|byte| *byte == b'\'').next().map(paths::from_bytes)
 }
@@ -103,7 +103,7 @@ fn hint_at_space(log: &[u8], flags: &[u8]) -> Option<String> {
     let header = missing_header(log)?;
     Flags::parse(flags).ok()?.items().iter().find_map(|item| {
         let Role::IncludeDir(written) = &item.role else { return None };
-        let dir: Vec<u8> = written.iter().copied().filter(|byte| *byte != b'"').collect();
+        let dir = without_quotes(written);
         (dir.contains(&b' ') && files::is_file(&paths::from_bytes(&dir).join(header))).then(|| {
             format!(
                 "\nnote: {} is in {}, but this PoCL cannot search a folder with a space in its path; give -I a relative path or a symbolic link that has none",

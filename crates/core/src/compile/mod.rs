@@ -14,8 +14,8 @@ use cl_sys::{CL_INVALID_CONTEXT, CL_LINK_PROGRAM_FAILURE};
 pub(crate) use diagnostics::relocate;
 pub use export::Entries;
 pub(crate) use export::Export;
-pub use failure::check_flags;
 pub(crate) use failure::is_lasting;
+pub use failure::{check_flags, missing_header};
 pub use pocl_binary::mended;
 
 use crate::base::{Error, Result};
@@ -84,7 +84,7 @@ impl Compiler {
         native.ok_or_else(|| Error::driver(CL_LINK_PROGRAM_FAILURE, Step::Link))
     }
 
-    /// The only way in which stored binaries, one for each target, reach the driver.
+    /// Loads stored binaries, one for each target, that were all built with the same flags.
     pub(crate) fn load(&self, stored: &Stored, targets: &[Target]) -> Result<NativeProgram> {
         self.platform.past_the_layer(|| {
             let binaries: Vec<_> = targets.iter().zip(stored.binaries.iter().copied()).collect();

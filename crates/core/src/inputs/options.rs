@@ -9,7 +9,7 @@ use super::macros::Definitions;
 use super::readings::{Words, is_quote, readings};
 use super::scan;
 use crate::base::{Result, quoted};
-use crate::model::{Bypass, Flags, Reason, Role, is_space};
+use crate::model::{Bypass, Flags, Reason, Role, is_space, without_quotes};
 use crate::os::paths;
 
 /// The starts of options that we do not otherwise know, but that name no file.
@@ -79,7 +79,7 @@ impl SearchDirs {
                 dirs.are_disputed |= dir.contains(&b'\'');
                 dirs.are_unknown |= is_rooted(dir);
                 // Some drivers drop the quotes and some keep them.
-                let unquoted: Vec<u8> = dir.iter().copied().filter(|byte| *byte != b'"').collect();
+                let unquoted = without_quotes(dir);
                 dirs.plain.push(paths::from_bytes(&unquoted).to_owned());
                 dirs.plain.extend((unquoted != *dir).then(|| paths::from_bytes(dir).to_owned()));
             }

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::Inputs;
 use crate::format::Writer;
-use crate::model::{Key, Recipe};
+use crate::model::Key;
 use crate::os::files::{self, FileId, FileInfo, FileKind};
 
 /// Several ticks of the clock that stamps files.
@@ -91,7 +91,7 @@ pub struct Watch {
 
 impl Inputs {
     /// `None` if they are in doubt, and no guess is good enough.
-    pub(crate) fn snapshot(&self, _recipe: &Recipe) -> Option<Snapshot> {
+    pub(crate) fn snapshot(&self) -> Option<Snapshot> {
         let trees = self.trees();
         if trees.iter().any(|tree| tree.is_beyond_guessing) {
             return None;

@@ -137,6 +137,15 @@ pub fn is_space(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
+pub(crate) fn without_quotes(word: &[u8]) -> Vec<u8> {
+    word.iter().copied().filter(|byte| *byte != b'"').collect()
+}
+
+/// Whether it is an option that only a link into a library takes.
+pub(crate) fn is_library_option(word: &[u8]) -> bool {
+    matches!(word, b"-create-library" | b"-enable-link-options")
+}
+
 fn refuse(token: &[u8], fault: &str) -> Error {
     Error::new(OCLSHIM_ERROR_INVALID_FLAGS, format!("the flag {} {fault}", quoted(token)))
 }

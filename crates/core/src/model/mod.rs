@@ -12,6 +12,7 @@ mod spirv;
 
 pub use family::Family;
 pub use flags::{Flags, Role, is_space};
+pub(crate) use flags::{is_library_option, without_quotes};
 pub use identity::Identity;
 pub use key::from_hex;
 pub use key::{Key, hex};

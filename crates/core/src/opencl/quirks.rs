@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use crate::inputs::injected_flags;
-use crate::model::{Family, Identity, Recipe};
+use crate::model::{Family, Identity, Recipe, is_library_option, without_quotes};
 
 impl Family {
     /// Whether `CL_PROGRAM_BUILD_OPTIONS` is empty for a program that was made from a binary.
@@ -148,7 +148,7 @@ impl Identity {
             _ => return flags.into(),
         }
         let injected = injected_flags(self);
-        let is_shown = |word: &&[u8]| !matches!(*word, b"-create-library" | b"-enable-link-options");
+        let is_shown = |word: &&[u8]| !is_library_option(word);
         words(flags).chain(words(&injected)).filter(is_shown).collect::<Vec<_>>().join(&b' ')
     }
 
@@ -196,6 +196,5 @@ fn oclgrind_words(flags: &[u8]) -> Vec<Vec<u8>> {
         let escaped = std::mem::replace(&mut previous, *byte) == b'\\';
         *byte == b' ' && !in_quotes && !escaped
     };
-    let unquoted = |word: &[u8]| word.iter().copied().filter(|byte| *byte != b'"').collect();
-    flags.split(ends_word).map(unquoted).collect()
+    flags.split(ends_word).map(without_quotes).collect()
 }

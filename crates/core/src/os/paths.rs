@@ -27,6 +27,11 @@ pub fn split_drive(path: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
+/// Whether it stays inside the folder that it starts from: it is relative, and has no `..`.
+pub(crate) fn stays_below(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
 pub fn working_dir() -> io::Result<PathBuf> {
     std::env::current_dir()
 }

@@ -92,7 +92,7 @@ impl<'a> Call<'a> {
         let request = Request::with_headers(context.compiler.clone(), targets, recipe.into(), policy, moved);
         let is_kept =
             !options.unshared && !options.bypass_cache && (options.remember || request.keyed().is_ok());
-        let snapshot = is_kept.then(|| request.inputs.snapshot(&request.recipe)).flatten();
+        let snapshot = is_kept.then(|| request.inputs.snapshot()).flatten();
         let memo_key = snapshot.as_ref().map(|snapshot| memo_key(&request, snapshot));
         Ok(Call { context, options, request, memo_key, snapshot })
     }
@@ -131,10 +131,9 @@ impl<'a> Call<'a> {
     }
 
     fn inputs_are_unchanged(&self) -> bool {
-        let Request { inputs, recipe, .. } = &self.request;
         self.snapshot.as_ref().is_some_and(|before| {
             self.request.inputs_are_unchanged()
-                && inputs.snapshot(recipe).is_some_and(|now| now.guess == before.guess)
+                && self.request.inputs.snapshot().is_some_and(|now| now.guess == before.guess)
         })
     }
 

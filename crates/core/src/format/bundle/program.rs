@@ -1,10 +1,11 @@
 //! A named program in a bundle. Its binaries are the bundle's entries.
 
-use std::path::{Component, PathBuf};
+use std::path::PathBuf;
 
 use crate::base::Result;
 use crate::format::{Format, Reader, Recorded, Writer};
 use crate::model::{Flags, Identity, Key, Recipe, Role};
+use crate::os::paths;
 
 pub static FORMAT: Format = Format { magic: b"OCLSHIMN", version: 1, noun: "bundle" };
 
@@ -36,11 +37,8 @@ impl PackedProgram {
     /// `recorded` has no headers unless `is_whole`, and is then not kept.
     pub fn new(name: &[u8], mut recorded: Recorded, is_whole: bool) -> Result<PackedProgram> {
         // So that the bundle does not depend on where it was made.
-        let is_below = |path: &PathBuf| {
-            path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        };
         let climbs = |step: &Recipe| step.flags().parsed().is_ok_and(|flags| flags.mentions(".."));
-        if recorded.headers.iter().flat_map(|header| &header.paths).all(is_below)
+        if recorded.headers.iter().flat_map(|header| &header.paths).all(|path| paths::stays_below(path))
             && !recorded.recipe.steps().into_iter().any(climbs)
         {
             recorded.working_dir = PathBuf::new();
