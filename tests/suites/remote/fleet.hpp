@@ -184,18 +184,4 @@ inline std::string run_on(const std::string &machine, const Strings &values,
 }
 
 // The live helpers of this case.
-inline std::vector<pid_t> helpers() {
-    const auto holds = [](const fs::path &file, const std::string &part) {
-        std::ifstream stream(file);
-        for (std::string item; std::getline(stream, item, '\0');)
-            if (item == part)
-                return true;
-        return false;
-    };
-    std::vector<pid_t> found;
-    for (const auto &process : fs::directory_iterator("/proc"))
-        if (holds(process.path() / "cmdline", "remote-helper") &&
-            holds(process.path() / "environ", std::string("HOME=") + getenv("HOME")))
-            found.push_back(atoi(process.path().filename().c_str()));
-    return found;
-}
+inline std::vector<pid_t> helpers() { return processes_with("remote-helper"); }
