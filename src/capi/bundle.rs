@@ -15,7 +15,8 @@ use super::program::{oclshim_program, oclshim_program_options};
 
 static BUNDLES: Counted<Bundle> = Counted::new(Kind::Bundle);
 
-/// Programs for many devices in one file, as `oclshim pack` makes it. Since 1.1.0.
+/// Programs for many devices in one file, as `oclshim pack` makes it. Since 1.1.0, as is every
+/// `oclshim_bundle_*` function.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct oclshim_bundle {
@@ -40,7 +41,8 @@ pub unsafe extern "C" fn oclshim_bundle_open_file(
 }
 
 /// The same, owned, for a bundle in memory. Unlike any other input, `bytes` are NOT copied: they
-/// must stay as they are until the bundle is released. Its programs need neither. Thread-safe.
+/// must stay as they are until the bundle is released. Programs that you got from it stay valid
+/// after that. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_bundle_open(
     bytes: *const c_void,
@@ -95,8 +97,8 @@ pub unsafe extern "C" fn oclshim_bundle_flags(
         .fill(|| Ok(BUNDLES.get(bundle.id)?.program_at(index)?.flags))
 }
 
-/// Gives the built program, owned, that was packed with this name and these `flags`; NULL will do
-/// if the name is there only once. Where no binary fits, it builds the bundle's source as
+/// Gives the built program, owned, that was packed with this name and these `flags`. `flags` may
+/// be NULL if the name is there only once. Where no binary fits, it builds the bundle's source as
 /// `oclshim_program_get` would. With no source it gives `OCLSHIM_ERROR_DEVICE_MISMATCH` or
 /// `_DRIVER_MISMATCH`, and the last error lists the binaries that there are. Thread-safe.
 #[unsafe(no_mangle)]

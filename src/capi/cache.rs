@@ -72,8 +72,8 @@ pub unsafe extern "C" fn oclshim_cache_size_limit(bytes: *mut u64) -> Status {
     unsafe { produce(bytes, || Ok(Settings::current()?.size)) }
 }
 
-/// Sets the further, read-only caches, separated by colons, in place of `OCLSHIM_CACHE_PATH`;
-/// NULL undoes that. Thread-safe.
+/// Sets the further, read-only caches and bundles, in place of `OCLSHIM_CACHE_PATH`; NULL undoes
+/// that. They are separated by colons, or on Windows by semicolons. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_cache_set_search_path(folders: *const c_char) -> Status {
     // SAFETY: the caller's string.
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn oclshim_cache_set_search_path(folders: *const c_char) -
     guard(|| folders.map(|folders| settings::change(|set| set.path = folders.map(Into::into))))
 }
 
-/// Copies out the further caches in force, separated by colons. Thread-safe.
+/// Copies out the further caches in force, separated in the same way. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_cache_search_path(
     buffer: *mut c_char,

@@ -112,7 +112,7 @@ pub const OCLSHIM_CACHE_READONLY: u32 = 2;
 pub const OCLSHIM_CACHE_OFF: u32 = 3;
 
 /// Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, the library stores now, and the
-/// layer in the background on a driver whose export compiles. Since 1.1.0.
+/// layer in the background on PoCL, where fetching a binary compiles every kernel. Since 1.1.0.
 pub const OCLSHIM_STORE_DEFAULT: u32 = 0;
 /// Storing: before the call that built the program returns.
 pub const OCLSHIM_STORE_NOW: u32 = 1;

@@ -181,6 +181,7 @@ pub unsafe extern "C" fn oclshim_context_opencv_prefix(
 
 /// Called with each line that `OCLSHIM_LOG` would get about a context's programs, without its
 /// newline, on the thread that asked. It must not ask for a program, and must not throw.
+/// `line` is valid only during the call. Since 1.1.0.
 pub type oclshim_log_callback = Option<unsafe extern "C" fn(line: *const c_char, user_data: *mut c_void)>;
 
 /// What one context has in place of, or besides, the process's cache settings. Since 1.1.0.
@@ -190,8 +191,9 @@ pub struct oclshim_cache_options {
     pub size: usize,
     /// Its cache folder. Default: the process's.
     pub dir: *const c_char,
-    /// It hears of each request, whether or not the process has a log.
+    /// NULL, or called for each request, whether or not the process has a log.
     pub log: oclshim_log_callback,
+    /// Passed to `log`.
     pub user_data: *mut c_void,
 }
 

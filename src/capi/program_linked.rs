@@ -22,12 +22,13 @@ pub struct oclshim_part {
     pub size: usize,
     /// What to compile; none for a library.
     pub source: oclshim_source,
-    /// For compiling it.
+    /// The flags to compile `source` with.
     pub flags: *const c_char,
-    /// Text sources, which it includes by their names.
+    /// Text sources, which `source` includes by their names.
     pub headers: *const oclshim_source,
     pub header_count: usize,
-    /// In place of the above: what `oclshim_program_get_linked` gave with `-create-library`.
+    /// In place of `source`, `flags` and `headers`: a program that `oclshim_program_get_linked` gave
+    /// for the flag `-create-library`.
     pub library: oclshim_program,
 }
 

@@ -17,8 +17,8 @@
  * Outputs    (buffer, capacity, needed): pass a NULL buffer to ask for the size; `needed` may
  *            be NULL otherwise. Text counts its final NUL, arrays count elements. A short
  *            buffer is left untouched and gives OCLSHIM_ERROR_BUFFER_TOO_SMALL and `needed`.
- * Inputs     Everything is copied before the call returns. NULL `flags` means none.
- *            An empty device list means all of the context's devices.
+ * Inputs     Everything is copied before the call returns, except by oclshim_bundle_open.
+ *            NULL `flags` means none. An empty device list means all of the context's devices.
  * Options    Zero the struct and set `size` to its sizeof. NULL means all defaults.
  */
 
@@ -274,7 +274,7 @@ struct _cl_kernel;
 
 /**
  * Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, the library stores now, and the
- * layer in the background on a driver whose export compiles. Since 1.1.0.
+ * layer in the background on PoCL, where fetching a binary compiles every kernel. Since 1.1.0.
  */
 #define OCLSHIM_STORE_DEFAULT 0
 
@@ -500,6 +500,7 @@ typedef struct {
 /**
  * Called with each line that `OCLSHIM_LOG` would get about a context's programs, without its
  * newline, on the thread that asked. It must not ask for a program, and must not throw.
+ * `line` is valid only during the call. Since 1.1.0.
  */
 typedef void (*oclshim_log_callback)(const char *line, void *user_data);
 
@@ -516,9 +517,12 @@ typedef struct {
      */
     const char *dir;
     /**
-     * It hears of each request, whether or not the process has a log.
+     * NULL, or called for each request, whether or not the process has a log.
      */
     oclshim_log_callback log;
+    /**
+     * Passed to `log`.
+     */
     void *user_data;
 } oclshim_cache_options;
 
@@ -568,16 +572,17 @@ typedef struct {
      */
     oclshim_source source;
     /**
-     * For compiling it.
+     * The flags to compile `source` with.
      */
     const char *flags;
     /**
-     * Text sources, which it includes by their names.
+     * Text sources, which `source` includes by their names.
      */
     const oclshim_source *headers;
     size_t header_count;
     /**
-     * In place of the above: what `oclshim_program_get_linked` gave with `-create-library`.
+     * In place of `source`, `flags` and `headers`: a program that `oclshim_program_get_linked` gave
+     * for the flag `-create-library`.
      */
     oclshim_program library;
 } oclshim_part;
@@ -642,7 +647,8 @@ typedef struct {
 } oclshim_batch;
 
 /**
- * Programs for many devices in one file, as `oclshim pack` makes it. Since 1.1.0.
+ * Programs for many devices in one file, as `oclshim pack` makes it. Since 1.1.0, as is every
+ * `oclshim_bundle_*` function.
  */
 typedef struct {
     uint64_t id;
@@ -1696,7 +1702,8 @@ oclshim_status oclshim_bundle_open_file(const char *path, oclshim_bundle *bundle
 
 /**
  * The same, owned, for a bundle in memory. Unlike any other input, `bytes` are NOT copied: they
- * must stay as they are until the bundle is released. Its programs need neither. Thread-safe.
+ * must stay as they are until the bundle is released. Programs that you got from it stay valid
+ * after that. Thread-safe.
  */
 oclshim_status oclshim_bundle_open(const void *bytes, size_t size, oclshim_bundle *bundle);
 
@@ -1724,8 +1731,8 @@ oclshim_status oclshim_bundle_flags(oclshim_bundle bundle,
                                     size_t *needed);
 
 /**
- * Gives the built program, owned, that was packed with this name and these `flags`; NULL will do
- * if the name is there only once. Where no binary fits, it builds the bundle's source as
+ * Gives the built program, owned, that was packed with this name and these `flags`. `flags` may
+ * be NULL if the name is there only once. Where no binary fits, it builds the bundle's source as
  * `oclshim_program_get` would. With no source it gives `OCLSHIM_ERROR_DEVICE_MISMATCH` or
  * `_DRIVER_MISMATCH`, and the last error lists the binaries that there are. Thread-safe.
  */
@@ -1778,13 +1785,13 @@ oclshim_status oclshim_cache_set_size_limit(uint64_t bytes);
 oclshim_status oclshim_cache_size_limit(uint64_t *bytes);
 
 /**
- * Sets the further, read-only caches, separated by colons, in place of `OCLSHIM_CACHE_PATH`;
- * NULL undoes that. Thread-safe.
+ * Sets the further, read-only caches and bundles, in place of `OCLSHIM_CACHE_PATH`; NULL undoes
+ * that. They are separated by colons, or on Windows by semicolons. Thread-safe.
  */
 oclshim_status oclshim_cache_set_search_path(const char *folders);
 
 /**
- * Copies out the further caches in force, separated by colons. Thread-safe.
+ * Copies out the further caches in force, separated in the same way. Thread-safe.
  */
 oclshim_status oclshim_cache_search_path(char *buffer, size_t capacity, size_t *needed);
 
