@@ -14,8 +14,7 @@ FUZZ_SECONDS ?= 600
 
 CARGO_TARGET_DIR ?= target
 BUILT := $(CARGO_TARGET_DIR)/$(CARGO_BUILD_TARGET:%=%/)$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
-C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name '*.[ch]pp' 2>/dev/null | \
-	grep -v -e '^include/oclshim.h$$' -e '/frozen/')
+C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name '*.[ch]pp' 2>/dev/null | grep -vx include/oclshim.h)
 PYTHON_TOOLS := build/python/lint/bin
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 

@@ -51,7 +51,6 @@ def assertions(header: Path, code: str) -> list[str]:
     ]
     functions = prototypes(code)
     return [
-        "/* Made by tests/release/abi/freeze.sh. Every later oclshim.h must compile it. */",
         "#include <oclshim.h>",
         "#define HOLDS(fact) _Static_assert(fact, #fact)",
         *assert_all(header, constants),
