@@ -23,18 +23,14 @@ SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/d
 all: ## build the library and the command
 	$(CARGO) build --locked --profile $(PROFILE)
 
-# Only the crate that `cargo package` makes lacks this folder.
-all test lint format header fuzz: | crates
-crates:
-	scripts/restore-workspace.sh
-
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 install: all ## install under PREFIX, inside DESTDIR
 	scripts/install.sh "$(BUILT)" "$(DESTDIR)$(PREFIX)"
 
-dist: all ## make the packages for SYSTEMS in DIST
+dist: all ## make the source tarball, and the packages for SYSTEMS, in DIST
+	@scripts/dist-source.sh "$(DIST)"
 	@CARGO="$(CARGO)" PROFILE=$(PROFILE) scripts/dist.sh "$(BUILT)" "$(DIST)" $(SYSTEMS)
 
 # Examples, tests and benchmarks use an installed copy, as users do.

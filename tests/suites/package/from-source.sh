@@ -18,14 +18,11 @@ test_fetch_content() {
     check_boost_apps built
 }
 
-test_cargo_package() {
-    publish
-    git clone -q "$url" clone
-    (cd clone && cargo package --locked)
-    # The crate is a whole source release.
-    tar -xf "$CARGO_TARGET_DIR/package/oclshim-$version.crate"
-    make -C "oclshim-$version" install "PREFIX=$PWD/prefix"
-    diff -r -x .git -x .cargo_vcs_info.json -x Cargo.toml.orig clone "oclshim-$version"
+test_the_source_tarball_builds_and_makes_packages() {
+    "$root/scripts/dist-source.sh" .
+    tar -xf "oclshim-$version.tar.gz"
+    make -C "oclshim-$version" install dist "PREFIX=$PWD/prefix" SYSTEMS=native
+    ls "oclshim-$version/build/dist/oclshim-$version"{,"-$(uname -m)-linux"}.tar.gz
     set_up_project
     use_with_pkg_config "$PWD/prefix"
 }

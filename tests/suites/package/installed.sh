@@ -52,6 +52,7 @@ test_add_subdirectory() {
 
 test_the_tarball_and_the_deb() {
     make -C "$root" dist
+    prints "oclshim-$version/Cargo.lock" tar -tf "$root/build/dist/oclshim-$version.tar.gz"
     # No Rust from here on.
     PATH=/usr/bin:/bin
     set_up_project

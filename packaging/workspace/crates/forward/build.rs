@@ -1,1 +1,0 @@
-../../../../crates/forward/build.rs
