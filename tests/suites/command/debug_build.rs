@@ -1,4 +1,5 @@
-//! The suites run a release build. Only a debug build has clap check how the command line is described.
+//! Clap checks the description of the command line only in a debug build, which `cargo test` makes.
+//! The manual page and the completions make it check every verb.
 
 use std::process::Command;
 

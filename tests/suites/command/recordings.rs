@@ -1,6 +1,7 @@
 //! A recording is input from elsewhere: whatever it holds, `oclshim warm` writes only in the cache.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -20,11 +21,18 @@ fn recorded(flags: &str, working_dir: &str, header: &str) -> Recorded {
     }
 }
 
-/// Warms each in turn, beside a file that must stay as it is. Each has a part of what the command must say.
+/// Runs `oclshim warm` on each recording, beside a file that must not change. Each recording comes with a
+/// text that the command must print.
 fn check_contained(driver: &str, recordings: impl Fn(&str) -> Vec<(Recorded, &'static str)>) {
     let icd = format!("/etc/OpenCL/vendors/{driver}.icd");
     if !Path::new(&icd).exists() {
-        return eprintln!("skipped on {driver}, because there is no {icd}");
+        assert!(
+            std::env::var_os("CI").is_none_or(|ci| ci != "true"),
+            "CI needs the driver {driver}, in {icd}"
+        );
+        // The test runner hides what `eprintln!` prints in a test that passes, but not this.
+        return writeln!(io::stderr(), "skipped a recordings test on {driver}, because there is no {icd}")
+            .unwrap();
     }
     let (folder, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let at = |name: &str| folder.path().join(name);
