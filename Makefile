@@ -6,6 +6,8 @@ CARGO ?= cargo
 PROFILE ?= release
 SUITE_FOLDERS := $(patsubst %/Makefile,%,$(wildcard tests/suites/*/Makefile tests/release/*/Makefile)) tests/stress
 SUITES ?= $(notdir $(SUITE_FOLDERS))
+# The suites skip these drivers, and they are not downloaded.
+export SKIP_DRIVERS ?=
 # What `make dist` packs, and where. `native` is this machine's own build, and needs no other tools.
 SYSTEMS ?= x86_64-linux aarch64-linux x86_64-windows
 DIST ?= build/dist
@@ -16,12 +18,20 @@ CARGO_TARGET_DIR ?= target
 BUILT := $(CARGO_TARGET_DIR)/$(CARGO_BUILD_TARGET:%=%/)$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 C_FILES = $(shell find include examples-c tests benches -name '*.[ch]' -o -name '*.[ch]pp' 2>/dev/null | grep -vx include/oclshim.h)
 PYTHON_TOOLS := build/python/lint/bin
+# One more than the cores, since some jobs only wait for a download.
+JOBS = -j$$(($$(nproc) + 1))
+# With these, `make test` builds the library and the Rust tests together, and leaves the slowest work to `make suites`.
+TEST_TARGETS := --lib --bins --tests
+QUICK := PROFILE=dev CARGO_TARGETS="$(TEST_TARGETS)" SUITES="$(filter-out package stress,$(SUITES))" \
+	SKIP_DRIVERS="$(or $(SKIP_DRIVERS),pocl-two pocl7 intel)"
+folder_of = $(or $(filter %/$1,$(SUITE_FOLDERS)),$(error There is no suite $1; the names are $(notdir $(SUITE_FOLDERS))))
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 
-.PHONY: all help install dist stage demo test suites gpu-drivers ports apps opencv-code upstream darktable routes stress memcheck fuzz bench lint format header clean
+.PHONY: all help install dist stage demo test rust-tests suites build-suites build-harness run-suites gpu-drivers ports
+.PHONY: apps opencv-code upstream darktable routes stress memcheck fuzz bench lint format header clean
 
 all: ## build the library and the command
-	$(CARGO) build --locked --profile $(PROFILE)
+	$(CARGO) build --locked --profile $(PROFILE) $(CARGO_TARGETS)
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -42,17 +52,41 @@ demo: ## build a kernel, run it, write it, and read it in a second process
 	@$(MAKE) --no-print-directory stage
 	@$(MAKE) --no-print-directory -C examples-c demo
 
-test: ## install what the tests need, and run them
-	@# The pipe lets the suites' build use the core that is idle meanwhile. `stage` reports its errors.
-	@$(CARGO) build --locked --profile $(PROFILE) >/dev/null 2>&1 | { scripts/packages.sh test && $(CARGO) test --locked; }
-	@$(MAKE) --no-print-directory suites SUITES="$(filter-out package stress,$(SUITES))"
+# The pipe runs cargo and the package manager side by side. If cargo fails, `stage` tries again and reports it.
+test: ## install what the tests need, and run them on a debug build and the faster drivers
+	@$(CARGO) build --locked $(TEST_TARGETS) >&2 | scripts/packages.sh test
+	@$(MAKE) --no-print-directory -s stage $(QUICK)
+	@$(MAKE) --no-print-directory -s $(JOBS) rust-tests build-suites $(QUICK)
+	@$(MAKE) --no-print-directory run-suites $(QUICK)
+	@echo "skipped the suites package and stress, because they are slow; \`make suites\` runs them"
 
-suites: stage ## run only the C, C++ and shell tests, or those in SUITES
+# Cargo cannot use make's job slots from here, and would warn of that.
+rust-tests:
+	@MAKEFLAGS= $(CARGO) test --locked
+
+suites: stage ## run the C, C++ and shell tests on every driver; SUITES and SKIP_DRIVERS narrow that
+	@scripts/packages.sh test
+	@$(MAKE) --no-print-directory -s $(JOBS) build-suites
+	@$(MAKE) --no-print-directory run-suites
+
+build-suites: $(SUITES:%=build-suite-%)
+
+# What the suites share is built first, so that no two of them build it at once.
+build-harness:
+	@$(MAKE) -C tests/suites/api harness
+
+build-suite-%: build-harness
+	@$(MAKE) -C $(call folder_of,$*) build
+
+# The doors suite runs the layer suite's programs.
+build-suite-doors: build-suite-layer
+
+# One suite at a time, since each runs a case on every core.
+run-suites:
 	@scripts/drivers.sh
-	@failed=; for suite in $(SUITES); do \
-		echo "== $$suite"; \
-		folder=$$(printf '%s\n' $(SUITE_FOLDERS) | grep "/$$suite$$") && \
-			$(MAKE) --no-print-directory -s -j"$$(nproc)" -C "$$folder" test || failed="$$failed $$suite"; \
+	@failed=; for folder in $(foreach suite,$(SUITES),$(call folder_of,$(suite))); do \
+		echo "== $${folder##*/}"; \
+		$(MAKE) --no-print-directory -s -C "$$folder" test || failed="$$failed $${folder##*/}"; \
 	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
 
 gpu-drivers: stage ## run the suites on Intel's and AMD's GPU drivers, with no GPU

@@ -2,7 +2,7 @@
 # Finds the OpenCL drivers to test on. For each it writes build/drivers/NAME.env, the variables
 # that select that driver alone, or NAME.missing, the reason why its tests are skipped.
 # A failed install is an error. With CI=true, so is any missing driver but NVIDIA's.
-# Usage: scripts/drivers.sh [NAME...]; the default is all but intel-gpu and amd-gpu.
+# Usage: scripts/drivers.sh [NAME...]; the default is all but intel-gpu, amd-gpu and those in SKIP_DRIVERS.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 out=$PWD/build/drivers
@@ -68,7 +68,11 @@ without_gpu() {
     describe "$PWD/build/tests/gpu/lib$name.so" "LD_LIBRARY_PATH=$libraries" "$@"
 }
 
-(($#)) || set -- "${usual[@]}"
+if (($# == 0)); then
+    for name in "${usual[@]}"; do
+        [[ " ${SKIP_DRIVERS:-} " == *" $name "* ]] || set -- "$@" "$name"
+    done
+fi
 for name; do
     case $name in
     pocl) from_icd /etc/OpenCL/vendors/pocl.icd pocl-opencl-icd ;;

@@ -13,6 +13,7 @@ skip() { echo "$1" >"$scratch/why" && exit 77; }
 # use_driver NAME: for the rest of the case.
 use_driver() {
     local described=$root/build/drivers/$1 variables
+    [[ " ${SKIP_DRIVERS:-} " != *" $1 "* ]] || skip "this run leaves the driver $1 out; \`make suites\` runs it"
     [[ ! -f $described.missing ]] || skip "$(<"$described.missing")"
     mapfile -t variables <"$described.env"
     export "${variables[@]}"

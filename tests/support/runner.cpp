@@ -49,6 +49,8 @@ bool holds_any(const std::string &name, const Strings &parts) {
 
 Ended run_case(const std::string &name, const std::string &driver) {
     const std::string described = project_path("build/drivers/" + driver);
+    if (const char *skipped = getenv("SKIP_DRIVERS"); skipped && is_among(skipped, driver))
+        return {77, "this run leaves that driver out; `make suites` runs it", ""};
     if (fs::exists(described + ".missing"))
         return {77, split(read_file(described + ".missing"), '\n')[0], ""};
     if (driver != "none" && !fs::exists(described + ".env"))

@@ -16,7 +16,7 @@ OCLSHIM := -L$(STAGE)/lib -loclshim '-Wl,-rpath,$$ORIGIN/../../stage/lib'
 HARNESS := $(SHARED)/harness.o $(SHARED)/runner.o $(SHARED)/os/unix.o
 MOCK := $(SHARED)/libmock_icd.so
 
-.PHONY: build test mock
+.PHONY: build test harness mock
 .DEFAULT_GOAL := test
 
 $(OUT)/%.o: %.cpp
@@ -31,6 +31,8 @@ $(OUT)/together.o: $(wildcard *.cpp)
 $(SHARED)/%.o: $(SUPPORT)/%.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+
+harness: $(HARNESS) $(MOCK)
 
 mock: $(MOCK)
 

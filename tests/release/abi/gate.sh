@@ -101,10 +101,13 @@ run_cxx_client() {
     unpack_releases
     for release in "${releases[@]}"; do
         c++ -std=c++11 "${strict[@]}" "-I$release/include/$2" "-I$release/include" "-I$root/examples-c" "$1" \
-            -o client "${@:3}" "${today[@]}"
+            -o "$release/client" "${@:3}" "${today[@]}" &
+    done
+    wait
+    for release in "${releases[@]}"; do
         export OCLSHIM_CACHE_DIR=$PWD/cache-${release##*/} OCLSHIM_LOG=stderr
-        prints "oclshim: miss" ./client
-        lacks "oclshim: miss" ./client
+        prints "oclshim: miss" "$release/client"
+        lacks "oclshim: miss" "$release/client"
     done
 }
 

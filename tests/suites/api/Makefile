@@ -1,6 +1,5 @@
 include ../../support/suite.mk
 
-CASES := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard *.cpp))
 HELPERS := $(addprefix $(OUT)/,host plugin.so hide_loader.so il.spir il.spv)
 
 build: $(OUT)/api $(HELPERS) $(MOCK)
@@ -8,7 +7,7 @@ build: $(OUT)/api $(HELPERS) $(MOCK)
 test: build
 	$(OUT)/api
 
-$(OUT)/api: $(CASES) $(HARNESS)
+$(OUT)/api: $(OUT)/together.o $(HARNESS)
 	$(CXX) $^ -o $@ $(OCLSHIM) -lOpenCL -lpthread
 
 $(HELPERS) $(OUT)/round_trip: | $(OUT)

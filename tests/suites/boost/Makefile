@@ -4,30 +4,33 @@ include ../../support/suite.mk
 OVERLAY := -I$(STAGE)/include/oclshim/boost-overlay
 USER_FLAGS := -DCL_TARGET_OPENCL_VERSION=300 $(WARNINGS) -Wpedantic -Wshadow
 
-PROBE := probe scenarios intended algorithms
+PROBE := $(addprefix probe/,probe.cpp scenarios.cpp intended.cpp algorithms.cpp)
 
 build: $(OUT)/boost $(OUT)/probe-stock $(OUT)/probe-overlay $(MOCK)
 
 test: build
 	$(OUT)/boost
 
-$(OUT)/boost: $(OUT)/difference.o $(OUT)/compiling.o $(HARNESS)
+$(OUT)/boost: $(OUT)/together.o $(HARNESS)
 	$(CXX) $^ -o $@ -pthread
 
-# One source, against Boost's headers and against the overlay. See probe.cpp for --wrap.
-$(OUT)/probe-stock: $(PROBE:%=$(OUT)/%-stock.o)
+# The same sources, against Boost's headers and against the overlay. See probe.cpp for --wrap.
+$(OUT)/probe-stock: $(OUT)/stock.o
 	$(CXX) $^ -o $@ -Wl,--wrap=clBuildProgram -lOpenCL -pthread
 
-$(OUT)/probe-overlay: $(PROBE:%=$(OUT)/%-overlay.o)
+$(OUT)/probe-overlay: $(OUT)/overlay.o $(OUT)/second-unit.o
 	$(CXX) $^ -o $@ -Wl,--wrap=clBuildProgram $(OCLSHIM) -lOpenCL -pthread
 
-$(OUT)/%-stock.o: probe/%.cpp
+# One translation unit for all of them, since Boost's headers take most of the time.
+$(OUT)/stock.o $(OUT)/overlay.o: $(OUT)/%.o: $(PROBE)
 	@mkdir -p $(@D)
-	$(CXX) -std=c++11 $(USER_FLAGS) -MMD -MP -c $< -o $@
+	printf '#include "%s"\n' $(PROBE) | \
+		$(CXX) -std=c++11 $(USER_FLAGS) $(if $(filter overlay,$*),$(OVERLAY)) -MMD -MP -x c++ -c - -o $@
 
-$(OUT)/%-overlay.o: probe/%.cpp
+# With this one, the link fails if the overlay defines anything that is not inline.
+$(OUT)/second-unit.o:
 	@mkdir -p $(@D)
-	$(CXX) -std=c++11 $(USER_FLAGS) $(OVERLAY) -MMD -MP -c $< -o $@
+	echo '#include <boost/compute/core.hpp>' | $(CXX) -std=c++11 $(USER_FLAGS) $(OVERLAY) -MMD -MP -x c++ -c - -o $@
 
 # Boost.Compute's own tests, from the source package of the installed Boost. Too slow for `make test`.
 DRIVER ?= pocl

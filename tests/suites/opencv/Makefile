@@ -11,11 +11,12 @@ STRICT := $(WARNINGS) -Wpedantic -Wshadow -Wconversion -Wold-style-cast -I$(STAG
 PARTS := $(patsubst $(STAGE)/include/oclshim/%.hpp,%,$(wildcard $(STAGE)/include/oclshim/ocl/*.hpp))
 TWICE := $(patsubst %,$(OUT)/twice/%.11,ocl opencv $(PARTS)) $(patsubst %,$(OUT)/twice/%.20,ocl opencv)
 
-build: $(addprefix $(OUT)/,opencv beside real ours repeat plugin.so k.spir k.spv) $(MOCK)
-
 CHECKS := $(OUT)/signatures.txt $(OUT)/names.txt
 
-test: build $(CHECKS) $(TWICE) $(OUT)/clang.ok $(OUT)/misuse.ok
+build: $(addprefix $(OUT)/,opencv beside real ours repeat plugin.so k.spir k.spv clang.ok misuse.ok) $(MOCK) \
+	$(CHECKS) $(TWICE)
+
+test: build
 	@cat $(CHECKS)
 	@echo "$(words $(TWICE)) headers and standards link from two translation units"
 	$(OUT)/opencv
