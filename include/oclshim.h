@@ -38,7 +38,7 @@ struct _cl_kernel;
 /**
  * The release of this header, as major * 1000000 + minor * 1000 + patch.
  */
-#define OCLSHIM_VERSION 1001000
+#define OCLSHIM_VERSION 1002000
 
 /**
  * The most bytes in a program's text or IL, all parts together: 256 MiB.
@@ -273,8 +273,8 @@ struct _cl_kernel;
 #define OCLSHIM_CACHE_OFF 3
 
 /**
- * Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, the library stores now, and the
- * layer in the background on PoCL, where fetching a binary compiles every kernel. Since 1.1.0.
+ * Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, a program is stored in the background
+ * where fetching its binary would compile, and otherwise now. Since 1.1.0.
  */
 #define OCLSHIM_STORE_DEFAULT 0
 
@@ -1492,6 +1492,14 @@ oclshim_status oclshim_program_binary_flags(oclshim_program program,
                                             char *buffer,
                                             size_t capacity,
                                             size_t *needed);
+
+/**
+ * For a caller that needs a `cl_program` of its own: gives 1 if it should load this program's binary on all
+ * its devices, and 0 if it should build the source again, because the binary would lose something or asking
+ * for it would compile. Thread-safe. Since 1.2.0.
+ */
+oclshim_status oclshim_program_prefers_binary(oclshim_program program,
+                                              int32_t *prefers);
 
 /**
  * Copies out the text by which OpenCV tells stored programs apart, with canonical flags:

@@ -7,10 +7,10 @@ use std::{env, fs};
 
 use oclshim_core::format::blob::{self, Blob, DeviceBinary};
 use oclshim_core::format::bundle::{Contents, PROGRAM_FORMAT, PackedProgram};
-use oclshim_core::format::entry::{self, Entry, Facts, KernelFacts};
+use oclshim_core::format::entry::{self, Entry, Facts, KernelDetails, KernelFacts};
 use oclshim_core::format::recording::{self, Header, Recorded};
 use oclshim_core::format::signed::{self, Signed};
-use oclshim_core::model::{Flags, Identity, Kind, Recipe, SentFlags, Source};
+use oclshim_core::model::{Flags, Identity, Kind, Launch, Launches, Recipe, SentFlags, Source};
 use oclshim_fuzz::unsealed;
 
 const FLAGS: &[&str] = &[
@@ -47,6 +47,10 @@ fn blob(source: &Arc<Source>) -> oclshim_core::base::Result<Vec<u8>> {
     Blob { flags, injected_flags: b"-DX".into(), binary_type: 4, source, binaries }.encode()
 }
 
+fn launches() -> Launches {
+    [Launch { kernel: "k".into(), shape: "8-1-1".into() }].into()
+}
+
 fn entry() -> Entry {
     let arguments = vec![vec![Ok(b"int*".into()), Err(-19)]];
     let facts = Facts {
@@ -56,8 +60,16 @@ fn entry() -> Entry {
         flags: FLAGS[0].into(),
         build_time: Duration::from_millis(5),
         log: b"warning".into(),
+        launches: launches(),
     };
-    Entry::new(facts, &[KernelFacts { name: b"k".into(), attributes: Ok(Vec::new()), arguments }], b"code")
+    Entry::new(
+        facts,
+        &[KernelFacts {
+            name: b"k".into(),
+            details: Some(KernelDetails { attributes: Ok(Vec::new()), arguments }),
+        }],
+        b"code",
+    )
 }
 
 fn recording(source: &Arc<Source>) -> Vec<u8> {
@@ -71,7 +83,7 @@ fn recording(source: &Arc<Source>) -> Vec<u8> {
         }
         _ => Recipe::Build { source, flags },
     };
-    Recorded { recipe: recipe.into(), working_dir: "/app".into(), headers }.encode()
+    Recorded { recipe: recipe.into(), working_dir: "/app".into(), headers, launches: launches() }.encode()
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

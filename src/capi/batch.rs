@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use oclshim_core::base::status::OCLSHIM_OK;
 use oclshim_core::base::{Error, Result, Status, check_limit};
-use oclshim_core::batch;
-use oclshim_core::batch::{Batch, Pool};
+use oclshim_core::jobs::batch::{self, Batch};
+use oclshim_core::jobs::{MAX_JOBS, Pool};
 use oclshim_core::program::Made;
 
 use super::arguments;
@@ -82,12 +82,12 @@ pub unsafe extern "C" fn oclshim_batch_build(
                 options,
                 std::mem::offset_of!(oclshim_batch_options, user_data) + size_of::<usize>(),
             )?;
-            check_limit("the number of jobs", options.jobs, batch::MAX_JOBS)?;
+            check_limit("the number of jobs", options.jobs, MAX_JOBS)?;
             let pool = Pool {
                 jobs: NonZero::new(options.jobs),
                 timeout: Some(Duration::from_millis(options.timeout_milliseconds))
                     .filter(|time| !time.is_zero()),
-                cache_dir: context.get()?.own_cache().dir,
+                cache_dir: context.get()?.settings().dir,
                 command: arguments::optional_name(options.worker, "the worker's path")?.map(Into::into),
             };
             let flags = arguments::array(flags, if flags.is_null() { 0 } else { count }, "flags")?;

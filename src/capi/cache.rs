@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use oclshim_core::base::Status;
 use oclshim_core::cache;
-use oclshim_core::cache::counters::Counter;
-use oclshim_core::cache::settings::{Mode, Settings, StoreTime};
-use oclshim_core::cache::{counters, settings};
 use oclshim_core::model::Reason;
 use oclshim_core::os::paths;
 use oclshim_core::program::clear_memory;
+use oclshim_core::report::counters;
+use oclshim_core::report::counters::Counter;
+use oclshim_core::settings;
+use oclshim_core::settings::{Mode, Settings, StoreTime};
 
 use super::arguments;
 use super::constants::*;
@@ -52,7 +53,7 @@ pub unsafe extern "C" fn oclshim_cache_dir(
 ) -> Status {
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }
-        .fill(|| Ok(Settings::current()?.dir?.into_os_string().into_encoded_bytes()))
+        .fill(|| Ok(paths::to_bytes(Settings::current()?.dir()?).to_vec()))
 }
 
 /// Sets the most bytes in the cache folder, in place of `OCLSHIM_CACHE_SIZE`; 0 undoes that.
@@ -90,7 +91,7 @@ pub unsafe extern "C" fn oclshim_cache_search_path(
 ) -> Status {
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }
-        .fill(|| Ok(paths::join_list(Settings::current()?.path).unwrap_or_default().into_encoded_bytes()))
+        .fill(|| Ok(paths::join_list(&Settings::current()?.path).unwrap_or_default().into_encoded_bytes()))
 }
 
 /// Sets when a new entry is stored, as an `OCLSHIM_STORE_*`, in place of `OCLSHIM_CACHE_STORE`.
@@ -145,7 +146,9 @@ pub unsafe extern "C" fn oclshim_cache_log(
 ) -> Status {
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }.fill(|| {
-        Ok(settings::log_destination()
+        Ok(Settings::even_if_malformed()
+            .log
+            .clone()
             .transpose()?
             .map(settings::Log::name)
             .unwrap_or_default()
@@ -201,7 +204,7 @@ pub extern "C" fn oclshim_cache_reset_counters() -> Status {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_cache_usage(entries: *mut u64, bytes: *mut u64) -> Status {
     // SAFETY: the caller's outputs.
-    unsafe { produce_pair(entries, bytes, cache::usage) }
+    unsafe { produce_pair(entries, bytes, || cache::usage().map(|usage| (usage.entries, usage.entry_bytes))) }
 }
 
 /// Empties the cache in memory. Programs that you hold go on working. Thread-safe.

@@ -2,7 +2,7 @@
 //! so every value is a literal. Append; never renumber.
 
 /// The release of this header, as major * 1000000 + minor * 1000 + patch.
-pub const OCLSHIM_VERSION: u32 = 1001000;
+pub const OCLSHIM_VERSION: u32 = 1002000;
 
 /// The most bytes in a program's text or IL, all parts together: 256 MiB.
 pub const OCLSHIM_MAX_SOURCE_SIZE: usize = 268435456;
@@ -111,8 +111,8 @@ pub const OCLSHIM_CACHE_READONLY: u32 = 2;
 /// Cache mode: no cache, in memory or on disk.
 pub const OCLSHIM_CACHE_OFF: u32 = 3;
 
-/// Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, the library stores now, and the
-/// layer in the background on PoCL, where fetching a binary compiles every kernel. Since 1.1.0.
+/// Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, a program is stored in the background
+/// where fetching its binary would compile, and otherwise now. Since 1.1.0.
 pub const OCLSHIM_STORE_DEFAULT: u32 = 0;
 /// Storing: before the call that built the program returns.
 pub const OCLSHIM_STORE_NOW: u32 = 1;

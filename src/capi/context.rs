@@ -4,11 +4,10 @@ use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
 use oclshim_core::base::{Result, Status};
-use oclshim_core::cache::report::Listener;
-use oclshim_core::cache::{OwnCache, settings};
 use oclshim_core::model::{Flags, opencv};
 use oclshim_core::opencl::{Info, NativeContext, devices_of, loader};
 use oclshim_core::program::Context;
+use oclshim_core::settings::{self, ContextSettings, Listener};
 
 use super::device::oclshim_device;
 use super::guard::{Buffer, guard, produce};
@@ -221,7 +220,10 @@ pub unsafe extern "C" fn oclshim_context_set_cache(
                 )
             })
         });
-        context.get()?.set_own_cache(OwnCache { dir: dir.map(settings::folder_named).transpose()?, log });
+        context.get()?.set_settings(ContextSettings {
+            dir: dir.map(settings::folder_named).transpose()?,
+            listener: log,
+        });
         Ok(())
     })
 }

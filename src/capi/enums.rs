@@ -1,10 +1,10 @@
 //! The core's enums and limits, as C's constants.
 
 use oclshim_core::base::{self, Error, Result, limits};
-use oclshim_core::cache::counters::Counter;
-use oclshim_core::cache::settings::{Mode, StoreTime};
 use oclshim_core::model::opencv::Vendor;
 use oclshim_core::model::{Kind, Origin, Reason};
+use oclshim_core::report::counters::Counter;
+use oclshim_core::settings::{Mode, StoreTime};
 
 use super::constants::*;
 

@@ -132,6 +132,18 @@ pub unsafe extern "C" fn oclshim_program_binary_flags(
     unsafe { Buffer::text(buffer, capacity, needed) }.fill(|| program.get()?.binary_flags())
 }
 
+/// For a caller that needs a `cl_program` of its own: gives 1 if it should load this program's binary on all
+/// its devices, and 0 if it should build the source again, because the binary would lose something or asking
+/// for it would compile. Thread-safe. Since 1.2.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_program_prefers_binary(
+    program: oclshim_program,
+    prefers: *mut i32,
+) -> Status {
+    // SAFETY: the caller's output.
+    unsafe { produce(prefers, || Ok(program.get()?.binary_can_stand_in()?.into())) }
+}
+
 /// Copies out the text by which OpenCV tells stored programs apart, with canonical flags:
 /// "opencl=<vendor>--<device>--<driver>", a newline, and "buildflags=<flags>". Thread-safe.
 #[unsafe(no_mangle)]

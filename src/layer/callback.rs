@@ -15,6 +15,7 @@ use oclshim_core::opencl::table::ProgramCallback;
 use parking_lot::Mutex;
 
 use super::request::Arguments;
+use super::tracked;
 
 /// The application's callback, and the program to give it.
 #[derive(Clone, Copy)]
@@ -58,11 +59,11 @@ pub struct Held(Option<usize>);
 impl Held {
     /// Puts the layer's callback in place of the application's, if it gave one.
     pub fn replace(notice: Notice, arguments: &mut Arguments) -> Held {
-        if notice.callback.is_none() {
+        let Some(mut waiting) = notice.callback.and_then(|_| tracked::lock(&WAITING)) else {
             return Held(None);
-        }
+        };
         let number = NEXT_NUMBER.fetch_add(1, Relaxed);
-        WAITING.lock().insert(number, (notice, Stage::Waiting));
+        waiting.insert(number, (notice, Stage::Waiting));
         (arguments.callback, arguments.user_data) =
             (Some(called_by_driver as _), ptr::without_provenance_mut(number));
         Held(Some(number))
@@ -71,7 +72,8 @@ impl Held {
     /// A driver that has returned without calling back will do so on a thread of its own. The
     /// application may count on that, by holding a lock across its call that its callback takes.
     pub fn stop_holding(&mut self) {
-        if let Some((_, stage @ Stage::Waiting)) = WAITING.lock().get_mut(&self.0.unwrap_or(0)) {
+        let Some(number) = self.0 else { return };
+        if let Some((_, stage @ Stage::Waiting)) = WAITING.lock().get_mut(&number) {
             (*stage, self.0) = (Stage::Open, None);
         }
     }

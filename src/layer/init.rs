@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::{mem, ptr, slice};
 
 use cl_sys::*;
-use oclshim_core::cache::report::Event;
 use oclshim_core::inputs;
 use oclshim_core::opencl::table::*;
 use oclshim_core::os::library;
+use oclshim_core::report::Event;
+use oclshim_core::settings::Settings;
 use once_cell::sync::OnceCell;
 
 use super::{PASS_THROUGH, Reply, guarded, hooks};
@@ -123,7 +124,7 @@ pub unsafe extern "system" fn clInitLayer(
     }
     guarded(|| {
         inputs::remember_variables();
-        Event::LayerLoaded.tally("");
+        Event::LayerLoaded.tally(&Settings::even_if_malformed(), "");
         None::<()>
     });
     // SAFETY: by the contract above.

@@ -1,16 +1,16 @@
 //! The hooks that create, count and query kernels.
 
+use std::borrow::Cow;
 use std::ffi::{c_char, c_void};
 use std::{ptr, slice};
 
 use cl_sys::*;
-use oclshim_core::base::until_nul;
-use oclshim_core::format::{Answer, KernelFacts};
-use oclshim_core::opencl::{Info, NativeKernel};
+use oclshim_core::compile::describe_kernel;
+use oclshim_core::format::{Answer, KernelDetails};
+use oclshim_core::opencl::{NativeKernel, NativeProgram};
 
-use super::Reply;
 use super::stand_in::StandIn;
-use super::tracked;
+use super::{Reply, api, optionally, tracked};
 
 pub unsafe extern "system" fn clCreateKernel(
     program: cl_program,
@@ -21,8 +21,33 @@ pub unsafe extern "system" fn clCreateKernel(
     let maker = stand_in.as_ref().map_or(program, |stand_in| stand_in.loaded());
     // SAFETY: the application's call, passed on.
     let kernel = unsafe { below!(clCreateKernel(maker, name, code)) };
-    stand_in.inspect(|stand_in| tracked::add_kernel(kernel, stand_in));
+    match stand_in {
+        Some(stand_in) => tracked::add_kernel(kernel, &stand_in),
+        // SAFETY: the driver has just made the one from the other.
+        None if !kernel.is_null() => unsafe { collect(program, program, &[kernel]) },
+        None => {}
+    }
     kernel
+}
+
+/// Lets the entries of the application's `program` gain these kernels.
+///
+/// # Safety
+/// They are live, and were created from `maker`, which was built from that program's source.
+unsafe fn collect(program: cl_program, maker: cl_program, kernels: &[cl_kernel]) {
+    optionally(|| {
+        let tracked = tracked::program(program)?;
+        // A build's callback may create kernels while another thread has the history.
+        let mut history = tracked.history.try_lock()?;
+        // SAFETY: by the contract above.
+        let (maker, kernels) = unsafe {
+            (
+                NativeProgram::borrow(api(), maker),
+                kernels.iter().map(|kernel| NativeKernel::borrow(api(), *kernel)),
+            )
+        };
+        history.collector.as_mut()?.add(&maker, &kernels.collect::<Vec<_>>()).ok()
+    });
 }
 
 pub unsafe extern "system" fn clCreateKernelsInProgram(
@@ -37,11 +62,16 @@ pub unsafe extern "system" fn clCreateKernelsInProgram(
     unsafe {
         let code = below!(clCreateKernelsInProgram(maker, room, kernels, count));
         let mut made = 0;
-        if let Some(stand_in) = stand_in.filter(|_| code == CL_SUCCESS && !kernels.is_null()) {
+        if code == CL_SUCCESS && !kernels.is_null() && tracked::program(program).is_some() {
             below!(clCreateKernelsInProgram(maker, 0, ptr::null_mut(), &mut made));
             let made = slice::from_raw_parts_mut(kernels, made.min(room) as usize);
-            made.iter().for_each(|kernel| tracked::add_kernel(*kernel, &stand_in));
-            made.sort_by_cached_key(|kernel| place(&stand_in, *kernel).unwrap_or(usize::MAX));
+            match stand_in {
+                Some(stand_in) => {
+                    made.iter().for_each(|kernel| tracked::add_kernel(*kernel, &stand_in));
+                    made.sort_by_cached_key(|kernel| place(&stand_in, *kernel).unwrap_or(usize::MAX));
+                }
+                None => collect(program, program, made),
+            }
         }
         code
     }
@@ -81,7 +111,9 @@ pub unsafe extern "system" fn clGetKernelInfo(
     unsafe {
         let answer = |stand_in: &StandIn| match name {
             CL_KERNEL_PROGRAM => Some(Ok(stand_in.original().addr().to_ne_bytes().to_vec())),
-            CL_KERNEL_ATTRIBUTES => Some(facts(stand_in, kernel)?.attributes.clone()),
+            CL_KERNEL_ATTRIBUTES => Some(
+                details(stand_in, kernel, stand_in.profile().binaries_lose_attributes)?.attributes.clone(),
+            ),
             _ => None,
         };
         let stored = tracked::kernel(kernel).and_then(|stand_in| answer(&stand_in));
@@ -101,16 +133,15 @@ pub unsafe extern "system" fn clGetKernelArgInfo(
     let reply = Reply { capacity, value, needed };
     // SAFETY: the application's call, answered or passed on.
     unsafe {
-        let answer = |stand_in: &StandIn| {
-            let query = name.wrapping_sub(CL_KERNEL_ARG_ADDRESS_QUALIFIER) as usize;
-            facts(stand_in, kernel)?.arguments.get(index as usize)?.get(query).cloned()
-        };
         let ask = || below!(clGetKernelArgInfo(kernel, index, name, capacity, value, needed));
         let Some(stand_in) = tracked::kernel(kernel) else { return ask() };
-        let lacked_info = || facts(&stand_in, kernel)?.arguments.first()?.first()?.as_ref().err();
-        repeat(answer(&stand_in), reply).unwrap_or_else(|| match ask() {
+        let details = details(&stand_in, kernel, stand_in.profile().binaries_lose_argument_info);
+        let query = name.wrapping_sub(CL_KERNEL_ARG_ADDRESS_QUALIFIER) as usize;
+        let answer = || details.as_ref()?.arguments.get(index as usize)?.get(query).cloned();
+        let lacked_info = || details.as_ref()?.arguments.first()?.first()?.as_ref().err();
+        repeat(answer(), reply).unwrap_or_else(|| match ask() {
             CL_KERNEL_ARG_INFO_NOT_AVAILABLE
-                if stand_in.identity.always_has_argument_info() && lacked_info().is_none() =>
+                if stand_in.profile().always_has_argument_info && lacked_info().is_none() =>
             {
                 CL_INVALID_VALUE
             }
@@ -123,15 +154,30 @@ pub unsafe extern "system" fn clGetKernelArgInfo(
 /// `kernel` is live.
 unsafe fn place(stand_in: &StandIn, kernel: cl_kernel) -> Option<usize> {
     // SAFETY: by the contract above.
-    let name = unsafe { NativeKernel::borrow(super::api(), kernel) }.info(CL_KERNEL_FUNCTION_NAME).ok()?;
-    stand_in.place_of(until_nul(&name))
+    stand_in.place_of(&unsafe { NativeKernel::borrow(api(), kernel) }.name().ok()?)
 }
 
+/// What the kernel would answer if it had been built from source. If the entry does not say, and
+/// `binary_may_differ`, that takes a build, after which the entry does say.
+///
 /// # Safety
 /// `kernel` is live.
-unsafe fn facts(stand_in: &StandIn, kernel: cl_kernel) -> Option<&KernelFacts> {
+unsafe fn details(
+    stand_in: &StandIn,
+    kernel: cl_kernel,
+    binary_may_differ: bool,
+) -> Option<Cow<'_, KernelDetails>> {
     // SAFETY: by the contract above.
-    Some(&stand_in.kernels[unsafe { place(stand_in, kernel) }?])
+    let name = unsafe { NativeKernel::borrow(api(), kernel) }.name().ok()?;
+    let stored = stand_in.place_of(&name).and_then(|place| stand_in.kernels[place].details.as_ref());
+    let from_source = || {
+        let program = stand_in.kept_build_from_source()?;
+        let kernel = program.kernel(&name).ok()?;
+        // SAFETY: both were just made.
+        unsafe { collect(stand_in.original(), program.raw(), &[kernel.raw()]) };
+        describe_kernel(&kernel, &stand_in.shares[0].target).ok()?.details
+    };
+    stored.map(Cow::Borrowed).or_else(|| binary_may_differ.then(|| optionally(from_source))?.map(Cow::Owned))
 }
 
 /// Gives what the kernel that was built from source gave, value or error.

@@ -8,8 +8,7 @@ use std::time::Instant;
 
 use cl_sys::*;
 use oclshim_core::base::Error;
-use oclshim_core::cache::{self, Policy, Provenance, Request};
-use oclshim_core::compile::Compiler;
+use oclshim_core::cache::{self, Provenance, Request};
 use oclshim_core::model::{Bypass, Reason, Recipe, SentFlags, Step, Verdict};
 use oclshim_core::opencl::table::ProgramCallback;
 use oclshim_core::opencl::{Info, NativeProgram, Target, devices_of};
@@ -20,7 +19,7 @@ use super::stand_in::{Share, StandIn};
 use super::tracked::{self, Part};
 use super::{api, optionally, serves};
 
-struct Link<'a> {
+struct LinkCall<'a> {
     context: cl_context,
     arguments: Arguments,
     inputs: &'a [cl_program],
@@ -40,14 +39,16 @@ fn native(program: cl_program) -> Option<ManuallyDrop<NativeProgram>> {
     tracked::program(program).map(|_| unsafe { NativeProgram::borrow(api(), program) })
 }
 
-impl Link<'_> {
+impl LinkCall<'_> {
     /// What `input` was made from, if that is known and the same for all the targets.
     fn part(&self, input: cl_program, targets: &[Target]) -> Option<Part> {
         let (tracked, native) = (tracked::program(input)?, native(input)?);
         let covers = |part: &&Part| targets.iter().all(|target| part.devices.contains(&target.device));
         let part = tracked.history.lock().parts.iter().find(covers)?.clone();
         let is_spared = |target: &Target| {
-            tracked.stand_in().is_some_and(|own| own.shares.iter().any(|share| share.device == target.device))
+            tracked
+                .stand_in()
+                .is_some_and(|own| own.shares.iter().any(|share| share.target.device == target.device))
         };
         let is_ready =
             |target: &Target| is_spared(target) || native.build_state(target.device) == Ok(CL_BUILD_SUCCESS);
@@ -56,7 +57,8 @@ impl Link<'_> {
             .then_some(part)
     }
 
-    fn request(&self) -> Result<Request, Bypass> {
+    /// Also gives whether an earlier step may have left traces in a part.
+    fn request(&self) -> Result<(Request, bool), Bypass> {
         let compiler =
             native(self.inputs[0]).and_then(|first| compiler_of(&first)).ok_or_else(|| unknown_part(0))?;
         let targets = self.arguments.targets(&compiler)?;
@@ -69,16 +71,16 @@ impl Link<'_> {
             flags: SentFlags::verbatim(self.arguments.options()),
         };
         let is_traced = parts.iter().any(|part| part.is_traced);
-        let policy = self.arguments.policy(&targets, !is_traced, is_traced);
+        let policy = self.arguments.policy(!is_traced, is_traced);
         let request = Request::new(compiler, targets, recipe.into(), policy);
         // After the request has read them, so that what it read is what each compile did.
         match parts.iter().all(|part| part.provenance.inputs_are_unchanged()) {
-            true => Ok(request),
+            true => Ok((request, is_traced)),
             false => Err(Bypass::new(Reason::InputsChanged, "between a compile and the link")),
         }
     }
 
-    fn through_cache(&mut self, request: Request) -> Option<()> {
+    fn through_cache(&mut self, request: Request, is_traced: bool) -> Option<()> {
         let obtained = cache::get(&request, |request| {
             let (program, code) = self.ask_driver(request.sent.flags().text());
             if program.is_null() {
@@ -93,23 +95,23 @@ impl Link<'_> {
             result
         })
         .ok()?;
-        let (targets, is_traced) = (request.targets.clone(), request.policy.is_rebuild);
-        let (provenance, linked) = (Arc::new(Provenance::from(request)), obtained.native?);
+        let targets = &request.targets;
+        let (provenance, linked) = (Arc::new(Provenance::of(&request)), obtained.native?);
         let is_hit = obtained.outcome.verdict() == Verdict::Hit;
         if !is_hit && provenance.recipe.is_executable() {
             return None;
         }
         let stand_in = match is_hit {
             true => {
-                let shares = Share::all(&targets, obtained.entries, &provenance);
-                Some(StandIn::new(&linked, None, provenance.identity.clone(), shares)?)
+                let shares = Share::all(targets, obtained.entries, &provenance);
+                Some(StandIn::new(&linked, None, shares)?)
             }
             false => None,
         };
         let tracked = tracked::add_program(linked.raw(), Err(Bypass::new(Reason::AlreadyBinary, "")));
         tracked.set_stand_in(stand_in);
         if !provenance.recipe.is_executable() {
-            tracked.history.lock().parts.push(Part { devices: devices_of(&targets), provenance, is_traced });
+            tracked.history.lock().parts.push(Part { devices: devices_of(targets), provenance, is_traced });
         }
         if is_hit {
             self.result = Some((ManuallyDrop::new(linked).raw(), CL_SUCCESS));
@@ -152,23 +154,15 @@ impl Link<'_> {
     fn is_within(&self, stand_in: &StandIn) -> bool {
         let devices = self.arguments.devices().unwrap_or_default();
         devices.is_empty()
-            || stand_in.identity.family().has_one_build_state()
-            || stand_in.shares.iter().any(|share| devices.contains(&share.device.raw()))
+            || stand_in.profile().has_one_build_state
+            || stand_in.shares.iter().any(|share| devices.contains(&share.target.device.raw()))
     }
 }
 
 /// A part made from its source again, where a link of the loaded one would lose something.
 fn remade(stand_in: &StandIn) -> Option<NativeProgram> {
-    let spared = stand_in.shares[0].spared.as_ref().filter(|spared| !spared.recipe.is_executable())?;
-    if !stand_in.identity.objects_lose_argument_info() || !spared.inputs_are_unchanged() {
-        return None;
-    }
-    let compiler: Arc<Compiler> = compiler_of(&*native(stand_in.original())?)?;
-    let is_its = |target: &&Target| stand_in.shares.iter().any(|share| share.device == target.device);
-    let targets = compiler.targets.iter().filter(is_its).cloned().collect();
-    let policy =
-        Policy { bypass: Some(Bypass::new(Reason::LostInBinary, "argument names")), ..Policy::default() };
-    Request::new(compiler, targets, spared.recipe.clone(), policy).build().ok()
+    (stand_in.profile().objects_lose_argument_info && !stand_in.shares[0].is_executable())
+        .then(|| stand_in.build_from_source())?
 }
 
 pub unsafe extern "system" fn clLinkProgram(
@@ -185,7 +179,7 @@ pub unsafe extern "system" fn clLinkProgram(
     let (started, arguments) = (Instant::now(), Arguments { count, devices, options, callback, user_data });
     // SAFETY: the application's list, read as the driver would.
     let given = unsafe { list(input_count, inputs) };
-    let Some(inputs) = given.filter(|given| !given.is_empty() && arguments.devices().is_some()) else {
+    let Some(inputs) = given.filter(|given| !given.is_empty()) else {
         // SAFETY: the application's call, passed on for the driver to refuse.
         return unsafe {
             below!(clLinkProgram(
@@ -201,11 +195,13 @@ pub unsafe extern "system" fn clLinkProgram(
             ))
         };
     };
-    let mut link = Link { context, arguments, inputs, result: None, held: None };
-    let unserved = optionally(|| match serves().then(|| link.request())? {
-        Ok(request) => link.through_cache(request).and(None),
-        Err(why) => Some(why),
-    });
+    let mut link = LinkCall { context, arguments, inputs, result: None, held: None };
+    // A call that is malformed in another way goes to the driver with the built parts, as it would without us.
+    let unserved =
+        optionally(|| match (serves() && arguments.devices().is_some()).then(|| link.request())? {
+            Ok((request, is_traced)) => link.through_cache(request, is_traced).and(None),
+            Err(why) => Some(why),
+        });
     let (program, status) = link.result.unwrap_or_else(|| link.ask_driver(None));
     arguments.report_unserved(Step::Link, unserved, started);
     if !code.is_null() {

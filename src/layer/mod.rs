@@ -56,7 +56,7 @@ fn optionally<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
     if why_off().is_some() {
         return None;
     }
-    // Only from here on may a fork leave a lock of ours held. Many a parent only lists the platforms.
+    // From here on, a fork may leave a lock of ours held. A parent that only lists the platforms never gets here.
     process::note_opencl_started();
     guarded(work)
 }

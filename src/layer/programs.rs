@@ -36,7 +36,8 @@ pub unsafe fn track_il(program: cl_program, il: *const c_void, size: usize) -> c
 }
 
 pub fn note_specialized(program: cl_program) {
-    tracked::program(program).inspect(|tracked| tracked.history.lock().is_specialized = true);
+    tracked::program(program)
+        .and_then(|own| tracked::lock(&own.history).map(|mut history| history.is_specialized = true));
 }
 
 pub unsafe extern "system" fn clCreateProgramWithSource(
@@ -188,7 +189,7 @@ unsafe fn answer(stand_in: &StandIn, name: cl_uint, reply: Reply) -> Option<cl_i
                 Some(Reply { value: ptr::null_mut(), ..reply }.send(&vec![0; size]))
             }
             CL_PROGRAM_KERNEL_NAMES
-                if stand_in.identity.family().binaries_reorder_kernels() && stand_in.kernels.len() > 1 =>
+                if stand_in.profile().binaries_reorder_kernels && stand_in.kernels.len() > 1 =>
             {
                 let names = NativeProgram::borrow(api(), stand_in.loaded()).info(name).ok()?;
                 let mut names: Vec<&[u8]> = until_nul(&names).split(|byte| *byte == b';').collect();

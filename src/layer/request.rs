@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use cl_sys::*;
 use oclshim_core::base::{Error, Result, quoted};
-use oclshim_core::cache::{Policy, Request, Wanted, report};
+use oclshim_core::cache::{self, Caller, Policy, Request, Wanted};
 use oclshim_core::compile::Compiler;
 use oclshim_core::model::{Bypass, Reason, Step};
 use oclshim_core::opencl::table::ProgramCallback;
@@ -66,14 +66,13 @@ impl Arguments {
         }
     }
 
-    pub fn policy(&self, targets: &[Target], may_load: bool, is_rebuild: bool) -> Policy {
+    pub fn policy(&self, may_load: bool, is_rebuild: bool) -> Policy {
         Policy {
             wanted: if may_load { Wanted::Program } else { Wanted::Build },
             is_rebuild,
             keeps_in_memory: true,
-            answers_kernel_queries: true,
-            spares_export: true,
-            never_waits: self.callback.is_some() && targets[0].identity.may_return_early(),
+            caller: Caller::Layer,
+            has_callback: self.callback.is_some(),
             ..Policy::default()
         }
     }
@@ -83,7 +82,7 @@ impl Arguments {
         guarded(|| {
             let why = why.or_else(why_off)?;
             let flags = self.options().map_or(String::new(), |flags| format!(" {}", quoted(flags)));
-            serves().then(|| report::report_unserved(format_args!("<{step}>{flags}"), why, started.elapsed()))
+            serves().then(|| cache::report_unserved(format_args!("<{step}>{flags}"), why, started.elapsed()))
         });
     }
 }

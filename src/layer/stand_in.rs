@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use cl_sys::*;
 use oclshim_core::cache::Provenance;
-use oclshim_core::compile::mended;
+use oclshim_core::compile::{Compiler, StoredBinary, ready_to_load};
+use oclshim_core::driver::Profile;
 use oclshim_core::format::{Entry, KernelFacts};
-use oclshim_core::model::{Identity, Recipe};
+use oclshim_core::inputs::injected_flags;
+use oclshim_core::model::Recipe;
 use oclshim_core::opencl::{Device, NativeProgram, Target};
+use once_cell::sync::OnceCell;
 
 /// One device's part of a stand-in.
 #[derive(Clone)]
 pub struct Share {
-    pub device: Device,
+    pub target: Target,
     pub entry: Arc<Entry>,
     /// The step that the driver was spared. `None` if the application's own program has been through it.
     pub spared: Option<Arc<Provenance>>,
@@ -21,7 +24,7 @@ pub struct Share {
 impl Share {
     pub fn all(targets: &[Target], entries: Vec<Arc<Entry>>, spared: &Arc<Provenance>) -> Vec<Share> {
         let share = |(target, entry): (&Target, _)| Share {
-            device: target.device,
+            target: target.clone(),
             entry,
             spared: Some(spared.clone()),
         };
@@ -45,12 +48,14 @@ pub struct StandIn {
     program: usize,
     /// `None` for a link, where the application is given the loaded program itself.
     pub hidden: Option<Hidden>,
-    pub identity: Arc<Identity>,
     /// Never empty.
     pub shares: Vec<Share>,
     /// The application's program's.
     devices: Vec<Device>,
     pub kernels: Vec<KernelFacts>,
+    /// A build from source, for the queries that neither the entries nor the loaded program can answer.
+    from_source: OnceCell<Option<NativeProgram>>,
+    binaries: OnceCell<Vec<Vec<u8>>>,
 }
 
 /// Who answers a query.
@@ -64,7 +69,6 @@ impl StandIn {
     pub fn new(
         program: &NativeProgram,
         loaded: Option<NativeProgram>,
-        identity: Arc<Identity>,
         shares: Vec<Share>,
     ) -> Option<StandIn> {
         let hidden = match loaded {
@@ -75,34 +79,55 @@ impl StandIn {
         Some(StandIn {
             program: program.raw().addr(),
             hidden,
-            identity,
             shares,
             devices: program.devices().ok()?,
             kernels,
+            from_source: OnceCell::new(),
+            binaries: OnceCell::new(),
         })
     }
 
     /// Loads shares of several steps as one program, since a kernel must run on all their devices.
-    pub fn assemble(
-        program: &NativeProgram,
-        identity: Arc<Identity>,
-        mut shares: Vec<Share>,
-    ) -> Option<StandIn> {
+    pub fn assemble(program: &NativeProgram, mut shares: Vec<Share>) -> Option<StandIn> {
         let devices = program.devices().ok()?;
-        shares.sort_by_key(|share| devices.iter().position(|device| *device == share.device));
-        let own: Vec<_> = shares.iter().map(|share| mended(share.entry.binary(), share.device)).collect();
-        let binaries: Vec<_> =
-            shares.iter().zip(&own).map(|(share, binary)| (share.device, &**binary)).collect();
-        let loaded =
-            program.context().ok()?.program_from_binaries(&binaries, &mut vec![0; shares.len()]).ok()?;
-        for share in shares.iter().filter(|share| share.is_executable()) {
-            let flags = share
+        shares.sort_by_key(|share| devices.iter().position(|device| *device == share.target.device));
+        let flags_of = |share: &Share| {
+            share
                 .spared
                 .as_ref()
-                .map_or(Some(share.entry.facts.flags.clone()), |spared| spared.recipe.flags_for_binary());
-            loaded.build(&[share.device], flags.as_deref()).ok().filter(|code| *code == CL_SUCCESS)?;
-        }
-        StandIn::new(program, Some(loaded), identity, shares)
+                .map_or(Some(share.entry.facts.flags.clone()), |spared| spared.recipe.flags_for_binary())
+        };
+        let flags: Vec<_> = shares.iter().map(flags_of).collect();
+        let stored = shares.iter().zip(&flags).map(|(share, flags)| StoredBinary {
+            target: &share.target,
+            binary: share.entry.binary(),
+            flags: flags.as_deref(),
+            is_executable: share.is_executable(),
+        });
+        let loaded =
+            Compiler::new(program.context().ok()?).ok()?.load(&stored.collect::<Vec<_>>(), None).ok()?;
+        StandIn::new(program, Some(loaded), shares)
+    }
+
+    pub fn profile(&self) -> &'static Profile {
+        self.shares[0].target.profile
+    }
+
+    /// Has the driver build what a hit spared it, in a new program, if that would still be the same.
+    pub fn build_from_source(&self) -> Option<NativeProgram> {
+        // SAFETY: a stand-in lasts no longer than the application's program, or than a kernel that keeps that alive.
+        let compiler =
+            Compiler::new(unsafe { NativeProgram::borrow(super::api(), self.original()) }.context().ok()?)
+                .ok()?;
+        self.shares[0]
+            .spared
+            .as_ref()?
+            .build_again(compiler, self.shares.iter().map(|share| share.target.clone()).collect())
+    }
+
+    /// The same, but only once.
+    pub fn kept_build_from_source(&self) -> Option<&NativeProgram> {
+        self.from_source.get_or_init(|| self.build_from_source()).as_ref()
     }
 
     pub fn original(&self) -> cl_program {
@@ -115,7 +140,7 @@ impl StandIn {
     }
 
     fn share(&self, device: cl_device_id) -> Option<&Share> {
-        self.shares.iter().find(|share| share.device.raw() == device)
+        self.shares.iter().find(|share| share.target.device.raw() == device)
     }
 
     pub fn build_info(&self, device: cl_device_id, name: cl_uint) -> Answerer {
@@ -124,19 +149,20 @@ impl StandIn {
             return match self.devices.iter().any(|own| own.raw() == device) {
                 // A sub-device, or one that the driver will refuse.
                 false => Answerer::Driver(self.loaded(), device),
-                true if !self.identity.family().has_one_build_state() => {
-                    Answerer::Driver(self.original(), device)
-                }
+                true if !self.profile().has_one_build_state => Answerer::Driver(self.original(), device),
                 true if name == CL_PROGRAM_BUILD_LOG && self.names_own_devices() => text(b""),
-                true => self.build_info(self.shares[0].device.raw(), name),
+                true => self.build_info(self.shares[0].target.device.raw(), name),
             };
         };
         let Some(spared) = &share.spared else { return Answerer::Driver(self.original(), device) };
         // Other drivers respell a built binary's options just as they do a source's.
-        let knows_options = share.is_executable() && !self.identity.family().binaries_forget_flags();
+        let knows_options = share.is_executable() && !self.profile().binaries_lose_flags;
         match name {
             CL_PROGRAM_BUILD_LOG => text(&share.entry.facts.log),
-            CL_PROGRAM_BUILD_OPTIONS if !knows_options => text(&self.identity.reported_flags(&spared.recipe)),
+            CL_PROGRAM_BUILD_OPTIONS if !knows_options => text(&(self.profile().reported_flags)(
+                &spared.recipe,
+                &injected_flags(&share.target.identity),
+            )),
             CL_PROGRAM_BUILD_STATUS if !share.is_executable() => {
                 Answerer::Stored(CL_BUILD_SUCCESS.to_ne_bytes().into())
             }
@@ -146,17 +172,22 @@ impl StandIn {
 
     /// False for sub-devices that the program lists as their parent.
     fn names_own_devices(&self) -> bool {
-        self.shares.iter().all(|share| self.devices.contains(&share.device))
+        self.shares.iter().all(|share| self.devices.contains(&share.target.device))
     }
 
     /// As `CL_PROGRAM_BINARIES` lists them, or `None` if the loaded program knows that better.
-    pub fn binaries(&self) -> Option<Vec<&[u8]>> {
-        let binary = |device: &Device| self.share(device.raw()).map_or(&[][..], |share| share.entry.binary());
+    pub fn binaries(&self) -> Option<&[Vec<u8>]> {
+        let ready = |share: &Share| ready_to_load(&share.target, share.entry.binary(), true).into_owned();
         let is_current = self.hidden.is_some() || self.shares.iter().all(|share| share.spared.is_some());
-        (is_current && self.names_own_devices()).then(|| match self.identity.lists_only_built_binaries() {
-            true => self.shares.iter().map(|share| share.entry.binary()).collect(),
-            false => self.devices.iter().map(binary).collect(),
-        })
+        let list = || match self.profile().lists_only_built_binaries {
+            true => self.shares.iter().map(ready).collect(),
+            false => self
+                .devices
+                .iter()
+                .map(|device| self.share(device.raw()).map(ready).unwrap_or_default())
+                .collect(),
+        };
+        (is_current && self.names_own_devices()).then(|| &self.binaries.get_or_init(list)[..])
     }
 
     /// Where the build from source listed this kernel.

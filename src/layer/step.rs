@@ -3,12 +3,14 @@
 use std::ffi::CString;
 use std::ptr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cl_sys::*;
-use oclshim_core::cache::{self, Provenance, Request};
+use oclshim_core::cache::{self, KernelCollector, Provenance, Request};
+use oclshim_core::compile::export_in_application;
+use oclshim_core::driver::Profile;
 use oclshim_core::format::{Entry, Facts};
-use oclshim_core::model::{Bypass, Family, Identity, Key, Reason, Recipe, SentFlags, Source, Step, Verdict};
+use oclshim_core::model::{Bypass, Reason, Recipe, SentFlags, Source, Step, Verdict};
 use oclshim_core::opencl::{Device, NativeProgram, Target, devices_of};
 
 use super::callback::{Held, Notice};
@@ -26,7 +28,7 @@ pub struct Call<'a> {
 }
 
 /// A call in progress, while its program's history is locked.
-struct Turn<'a> {
+struct StepInProgress<'a> {
     call: &'a Call<'a>,
     tracked: &'a Tracked,
     history: &'a mut History,
@@ -60,8 +62,10 @@ impl Call<'_> {
         // SAFETY: a tracked program is live, and its callback is held back for as long as this is used.
         let native = unsafe { NativeProgram::borrow(api(), program) };
         let notice = Notice::new(&arguments, program);
-        let mut history = tracked.history.lock();
-        let mut turn = Turn {
+        let Some(mut history) = tracked::lock(&tracked.history) else {
+            return (self.make)(program, arguments);
+        };
+        let mut step = StepInProgress {
             call: self,
             tracked: &tracked,
             history: &mut history,
@@ -70,9 +74,9 @@ impl Call<'_> {
             code: None,
             held: None,
         };
-        let unserved = turn.take();
-        let code = turn.code.unwrap_or_else(|| turn.ask_driver(None));
-        let held = turn.held;
+        let unserved = step.take();
+        let code = step.code.unwrap_or_else(|| step.ask_driver(None));
+        let held = step.held;
         drop(history);
         arguments.report_unserved(self.step, unserved, started);
         held.map_or_else(|| notice.deliver(), |held| held.finish(code));
@@ -88,16 +92,16 @@ fn why_untracked(program: cl_program) -> Option<Bypass> {
     (code == CL_SUCCESS && size <= 1).then(|| Bypass::new(Reason::AlreadyBinary, ""))
 }
 
-impl Turn<'_> {
+impl StepInProgress<'_> {
     /// Gives the reason, if the call cannot be a request.
     fn take(&mut self) -> Option<Bypass> {
         let with_kernels =
             tracked::stand_in_with_kernels(self.program.raw()).filter(|each| each.hidden.is_some());
-        let ignores_kernels = match self.call.step {
-            Step::Compile => Family::compiles_under_live_kernels,
-            _ => Family::rebuilds_under_live_kernels,
+        let ignores_kernels = |profile: &Profile| match self.call.step {
+            Step::Compile => profile.compiles_under_live_kernels,
+            _ => profile.rebuilds_under_live_kernels,
         };
-        if let Some(stand_in) = with_kernels.filter(|each| !ignores_kernels(each.identity.family())) {
+        if let Some(stand_in) = with_kernels.filter(|each| !ignores_kernels(each.profile())) {
             self.ask_hidden(&stand_in);
             if self.code.is_some() {
                 return None;
@@ -147,7 +151,7 @@ impl Turn<'_> {
             Err(why) => return Some(Err(why)),
         };
         let is_rebuild = self.history.is_touched || self.tracked.stand_in().is_some();
-        let policy = arguments.policy(&targets, self.may_load(&recipe, &targets[0].identity), is_rebuild);
+        let policy = arguments.policy(self.may_load(&recipe, targets[0].profile), is_rebuild);
         let request = Request::new(compiler, targets.clone(), recipe.into(), policy);
         let obtained = cache::get(&request, |request| {
             let code = self.ask_driver(Some(request));
@@ -158,12 +162,14 @@ impl Turn<'_> {
             }
             result
         });
-        let provenance = Arc::new(Provenance::from(request));
+        let provenance = Arc::new(Provenance::of(&request));
         let obtained = obtained.ok()?;
         let is_hit = obtained.outcome.verdict() == Verdict::Hit;
+        let collector = KernelCollector::new(&request, &obtained.outcome, &obtained.entries);
         if is_hit {
-            self.stand_in(obtained.native?, &targets, Share::all(&targets, obtained.entries, &provenance))?;
+            self.stand_in(obtained.native?, Share::all(&targets, obtained.entries, &provenance))?;
         }
+        self.history.collector = collector.filter(|_| is_hit || !is_rebuild);
         if !provenance.recipe.is_executable() {
             let is_traced = is_rebuild && !is_hit;
             self.history.parts.push(Part { devices: devices_of(&targets), provenance, is_traced });
@@ -172,42 +178,42 @@ impl Turn<'_> {
     }
 
     /// Whether a loaded program would be all that the driver would have made of this one.
-    fn may_load(&self, recipe: &Recipe, identity: &Identity) -> bool {
-        let family = identity.family();
+    fn may_load(&self, recipe: &Recipe, profile: &Profile) -> bool {
         let is_refused = !recipe.is_executable()
-            && family.compiles_only_unshared()
+            && profile.compiles_only_unshared
             && tracked::is_shared(self.program.raw());
         // Intel's runtime builds the object that it has, whatever the new flags.
         let leaves_no_trace = |earlier: Arc<StandIn>| {
-            !family.rebuilds_add_kernels()
+            !profile.rebuilds_add_kernels
                 && earlier.shares.iter().all(|share| share.is_executable() == recipe.is_executable())
         };
         !self.history.is_touched && !is_refused && self.tracked.stand_in().is_none_or(leaves_no_trace)
     }
 
     /// Whether this call replaces what an earlier one made for `device`.
-    fn replaces(&self, device: Device, family: Family) -> bool {
+    fn replaces(&self, device: Device, profile: &Profile) -> bool {
         let devices = self.call.arguments.devices().unwrap_or_default();
-        devices.is_empty() || devices.contains(&device.raw()) || family.builds_discard_other_devices()
+        devices.is_empty() || devices.contains(&device.raw()) || profile.has_one_build_state
     }
 
     fn forget_replaced_parts(&mut self) {
         let mut parts = std::mem::take(&mut self.history.parts);
         for part in &mut parts {
-            part.devices.retain(|device| !self.replaces(*device, part.provenance.identity.family()));
+            part.devices.retain(|device| !self.replaces(*device, part.provenance.target.profile));
         }
         parts.retain(|part| !part.devices.is_empty());
         self.history.parts = parts;
     }
 
-    fn stand_in(&mut self, loaded: NativeProgram, targets: &[Target], shares: Vec<Share>) -> Option<()> {
-        let identity = targets[0].identity.clone();
+    fn stand_in(&mut self, loaded: NativeProgram, shares: Vec<Share>) -> Option<()> {
         let earlier = self.tracked.stand_in().map(|earlier| earlier.shares.clone()).unwrap_or_default();
-        let kept: Vec<Share> =
-            earlier.into_iter().filter(|share| !self.replaces(share.device, identity.family())).collect();
+        let kept: Vec<Share> = earlier
+            .into_iter()
+            .filter(|share| !self.replaces(share.target.device, share.target.profile))
+            .collect();
         self.tracked.set_stand_in(Some(match kept.is_empty() {
-            true => StandIn::new(self.program, Some(loaded), identity, shares)?,
-            false => StandIn::assemble(self.program, identity, [kept, shares].concat())?,
+            true => StandIn::new(self.program, Some(loaded), shares)?,
+            false => StandIn::assemble(self.program, [kept, shares].concat())?,
         }));
         self.forget_replaced_parts();
         self.code = Some(CL_SUCCESS);
@@ -216,11 +222,9 @@ impl Turn<'_> {
 
     /// Makes the application's own call, with the request's flags if there is one.
     fn ask_driver(&mut self, request: Option<&Request>) -> cl_int {
-        let (identity, lost) = self.replay_spared().unzip();
-        let mut lost = lost.unwrap_or_default();
-        let is_kept = |turn: &Turn, share: &Share| {
-            identity.as_ref().is_some_and(|identity| !turn.replaces(share.device, identity.family()))
-        };
+        let mut lost = self.replay_spared();
+        let is_kept =
+            |step: &StepInProgress, share: &Share| !step.replaces(share.target.device, share.target.profile);
         let mut arguments = self.call.arguments;
         let sent =
             request.and_then(|request| request.sent.flags().text()).and_then(|text| CString::new(text).ok());
@@ -235,22 +239,25 @@ impl Turn<'_> {
         let code = *self.code.insert((self.call.make)(self.program.raw(), arguments));
         if !is_refusal(code) {
             lost.retain(|share| is_kept(self, share));
+            self.history.collector = None;
             self.forget_replaced_parts();
             self.hand_over_library();
             self.tracked.note_flags(arguments.options(), self.call.arguments.options());
         }
-        if let Some(identity) = identity.filter(|_| !lost.is_empty()) {
+        if !lost.is_empty() {
             lost.extend(self.own_shares(&lost));
-            self.tracked.set_stand_in(StandIn::assemble(self.program, identity, lost));
+            self.tracked.set_stand_in(StandIn::assemble(self.program, lost));
         }
         code
     }
 
     /// Ends the stand-in, and has the driver do what it was spared, since what a step leaves of an
     /// earlier one differs between drivers. Gives the shares whose inputs are no longer there for that.
-    fn replay_spared(&mut self) -> Option<(Arc<Identity>, Vec<Share>)> {
-        let stand_in = self.tracked.stand_in().filter(|stand_in| stand_in.hidden.is_some())?;
-        let (identity, mut shares) = (stand_in.identity.clone(), stand_in.shares.clone());
+    fn replay_spared(&mut self) -> Vec<Share> {
+        let Some(stand_in) = self.tracked.stand_in().filter(|stand_in| stand_in.hidden.is_some()) else {
+            return Vec::new();
+        };
+        let mut shares = stand_in.shares.clone();
         // First, since it holds a reference.
         drop(stand_in);
         self.tracked.set_stand_in(None);
@@ -260,7 +267,7 @@ impl Turn<'_> {
             let is_its =
                 |share: &mut Share| share.spared.as_ref().is_some_and(|own| Arc::ptr_eq(own, &spared));
             let its: Vec<Share> = shares.extract_if(.., is_its).collect();
-            let devices: Vec<Device> = its.iter().map(|share| share.device).collect();
+            let devices: Vec<Device> = its.iter().map(|share| share.target.device).collect();
             let may_replay = !self.history.is_specialized && spared.inputs_are_unchanged();
             match may_replay.then(|| replay(self.program, &devices, &spared)).flatten() {
                 Some(CL_SUCCESS) => {
@@ -269,7 +276,7 @@ impl Turn<'_> {
                 _ => lost.extend(its),
             }
         }
-        Some((identity, lost))
+        lost
     }
 
     /// A library from the cache has no hidden program. Where it has been built since, it answers for itself.
@@ -277,32 +284,27 @@ impl Turn<'_> {
         let Some(library) = self.tracked.stand_in().filter(|each| each.hidden.is_none()) else { return };
         let mut shares = library.shares.clone();
         for share in shares.iter_mut().filter(|share| !share.is_executable()) {
-            share.spared.take_if(|_| self.replaces(share.device, library.identity.family()));
+            let device = share.target.device;
+            share.spared.take_if(|_| self.replaces(device, library.profile()));
         }
-        self.tracked.set_stand_in(StandIn::new(self.program, None, library.identity.clone(), shares));
+        self.tracked.set_stand_in(StandIn::new(self.program, None, shares));
     }
 
     /// What the application's own program has been built for, besides the devices of `others`.
     fn own_shares(&self, others: &[Share]) -> Vec<Share> {
-        let share = |device: Device| {
+        let share = |target: Target| {
+            let device = target.device;
             let is_built = self.program.build_state(device) == Ok(CL_BUILD_SUCCESS)
                 && u64::from(self.program.binary_type(device)) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-            if !is_built || others.iter().any(|other| other.device == device) {
+            if !is_built || others.iter().any(|other| other.target.device == device) {
                 return None;
             }
             let flags = self.program.build_text(device, CL_PROGRAM_BUILD_OPTIONS).ok()?;
-            let (name, log) = Default::default();
-            let facts = Facts {
-                key: Key::default(),
-                name,
-                device: String::new(),
-                flags,
-                build_time: Duration::ZERO,
-                log,
-            };
-            let entry = Entry::new(facts, &[], &self.program.binaries(&[device]).ok()?[0]).into();
-            Some(Share { device, entry, spared: None })
+            let binaries = export_in_application(self.program, std::slice::from_ref(&target)).ok()?;
+            let entry = Entry::new(Facts { flags, ..Facts::default() }, &[], &binaries[0]).into();
+            Some(Share { target, entry, spared: None })
         };
-        self.program.devices().unwrap_or_default().into_iter().filter_map(share).collect()
+        let targets = self.program.devices().and_then(|devices| Target::all(&devices));
+        targets.unwrap_or_default().into_iter().filter_map(share).collect()
     }
 }

@@ -1,16 +1,18 @@
 //! What the layer knows of the application's programs and kernels.
 //!
 //! An address is forgotten before the driver may free it, and nothing that owns a
-//! driver's object is dropped while the books are locked.
+//! driver's object is dropped while the registry is locked.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use cl_sys::{CL_PROGRAM_REFERENCE_COUNT, cl_kernel, cl_program};
-use oclshim_core::cache::Provenance;
+use oclshim_core::cache::{KernelCollector, Provenance};
 use oclshim_core::model::{Bypass, Source};
 use oclshim_core::opencl::{Device, Info};
-use parking_lot::Mutex;
+use oclshim_core::os::process;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::stand_in::StandIn;
 
@@ -36,6 +38,8 @@ pub struct History {
     pub is_specialized: bool,
     /// No two have a device in common.
     pub parts: Vec<Part>,
+    /// Set while the entries of its last build may gain the kernels that are created from it.
+    pub collector: Option<KernelCollector>,
 }
 
 /// An object or a library, as a link needs to know it.
@@ -49,34 +53,37 @@ pub struct Part {
 
 impl Tracked {
     pub fn stand_in(&self) -> Option<Arc<StandIn>> {
-        self.stand_in.lock().clone()
+        lock(&self.stand_in)?.clone()
     }
 
     pub fn set_stand_in(&self, stand_in: Option<StandIn>) {
         let stand_in = stand_in.map(Arc::new);
-        let mut all = self.stand_ins.lock();
-        all.retain(|earlier| earlier.strong_count() > 0);
-        all.extend(stand_in.as_ref().map(Arc::downgrade));
-        drop(all);
-        let replaced = std::mem::replace(&mut *self.stand_in.lock(), stand_in);
+        if let Some(mut all) = lock(&self.stand_ins) {
+            all.retain(|earlier| earlier.strong_count() > 0);
+            all.extend(stand_in.as_ref().map(Arc::downgrade));
+        }
+        let replaced = lock(&self.stand_in).map(|mut own| std::mem::replace(&mut *own, stand_in));
         drop(replaced);
     }
 
     pub fn note_flags(&self, sent: Option<&[u8]>, own: Option<&[u8]>) {
         let text = |flags: Option<&[u8]>| flags.unwrap_or_default().to_vec();
-        *self.edited_flags.lock() = (sent != own).then(|| (text(sent), text(own)));
+        if let Some(mut edited) = lock(&self.edited_flags) {
+            *edited = (sent != own).then(|| (text(sent), text(own)));
+        }
     }
 
     /// The application's flags, if the driver would report others that it was sent in their place.
     pub fn own_flags(&self, reported: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
-        let (sent, own) = self.edited_flags.lock().clone()?;
+        let (sent, own) = lock(&self.edited_flags)?.clone()?;
         (reported()? == sent).then_some(own)
     }
 
     /// What to add to the driver's count of references to get what it would be without the layer:
     /// those that kernels hold on each hidden program, less the two that the layer holds.
     pub fn reference_correction(&self) -> i32 {
-        let stand_ins: Vec<Arc<StandIn>> = self.stand_ins.lock().iter().filter_map(Weak::upgrade).collect();
+        let stand_ins: Vec<Arc<StandIn>> =
+            lock(&self.stand_ins).iter().flat_map(|all| all.iter()).filter_map(Weak::upgrade).collect();
         let hidden = stand_ins.iter().filter_map(|each| each.hidden.as_ref());
         hidden.map(|each| each.loaded.number(CL_PROGRAM_REFERENCE_COUNT).unwrap_or(1) as i32 - 2).sum()
     }
@@ -94,14 +101,26 @@ struct KernelRecord {
     references: usize,
 }
 
-struct Books {
+struct Registry {
     programs: BTreeMap<usize, ProgramRecord>,
     kernels: BTreeMap<usize, KernelRecord>,
 }
 
-static BOOKS: Mutex<Books> = Mutex::new(Books { programs: BTreeMap::new(), kernels: BTreeMap::new() });
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { programs: BTreeMap::new(), kernels: BTreeMap::new() });
 
-impl Books {
+/// `None` in a forked child, if a thread that it does not have held the lock at the fork.
+pub fn lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    process::note_opencl_started();
+    if !process::is_forked_child() {
+        return Some(mutex.lock());
+    }
+    // It does not queue for the lock, since the queue may have been in use at the fork too.
+    let pauses = (0..100).map(|nth| std::thread::sleep(Duration::from_micros(nth)));
+    pauses.into_iter().find_map(|()| mutex.try_lock())
+}
+
+impl Registry {
     /// Edits a program's counts, and takes its record out if nothing reaches it any more.
     fn count(&mut self, program: cl_program, edit: impl FnOnce(&mut ProgramRecord)) -> Option<ProgramRecord> {
         let record = self.programs.get_mut(&program.addr())?;
@@ -114,18 +133,20 @@ pub fn add_program(program: cl_program, source: Result<Arc<Source>, Bypass>) -> 
     let (history, stand_in, stand_ins, edited_flags) = Default::default();
     let tracked = Arc::new(Tracked { source, history, stand_in, stand_ins, edited_flags });
     let record = ProgramRecord { tracked: tracked.clone(), references: 1, kernels: 0 };
-    let stale = BOOKS.lock().programs.insert(program.addr(), record);
+    let stale = lock(&REGISTRY).map(|mut registry| registry.programs.insert(program.addr(), record));
     drop(stale);
     tracked
 }
 
 /// Whether the application has several references to it, or kernels.
 pub fn is_shared(program: cl_program) -> bool {
-    BOOKS.lock().programs.get(&program.addr()).is_some_and(|record| record.references + record.kernels > 1)
+    let count =
+        || lock(&REGISTRY)?.programs.get(&program.addr()).map(|record| record.references + record.kernels);
+    count().is_some_and(|count| count > 1)
 }
 
 pub fn program(program: cl_program) -> Option<Arc<Tracked>> {
-    Some(BOOKS.lock().programs.get(&program.addr())?.tracked.clone())
+    Some(lock(&REGISTRY)?.programs.get(&program.addr())?.tracked.clone())
 }
 
 pub fn stand_in(of: cl_program) -> Option<Arc<StandIn>> {
@@ -134,53 +155,52 @@ pub fn stand_in(of: cl_program) -> Option<Arc<StandIn>> {
 
 /// One of the program's stand-ins, present or replaced, whose kernels still live.
 pub fn stand_in_with_kernels(program: cl_program) -> Option<Arc<StandIn>> {
-    let books = BOOKS.lock();
-    books.programs.get(&program.addr()).filter(|record| record.kernels > 0)?;
-    books.kernels.values().map(|record| &record.stand_in).find(|each| each.original() == program).cloned()
+    let registry = lock(&REGISTRY)?;
+    registry.programs.get(&program.addr()).filter(|record| record.kernels > 0)?;
+    registry.kernels.values().map(|record| &record.stand_in).find(|each| each.original() == program).cloned()
 }
 
 pub fn retain_program(program: cl_program) {
-    BOOKS.lock().count(program, |record| record.references += 1);
+    lock(&REGISTRY).map(|mut registry| registry.count(program, |record| record.references += 1));
 }
 
 /// Drop the result after the driver's own release, since it may hold the last reference.
 pub fn release_program(program: cl_program) -> impl Sized {
-    BOOKS.lock().count(program, |record| record.references = record.references.saturating_sub(1))
+    lock(&REGISTRY)?.count(program, |record| record.references = record.references.saturating_sub(1))
 }
 
 pub fn add_kernel(kernel: cl_kernel, stand_in: &Arc<StandIn>) {
-    if kernel.is_null() {
-        return;
-    }
-    let mut books = BOOKS.lock();
-    books.count(stand_in.original(), |record| record.kernels += 1);
+    let Some(mut registry) = lock(&REGISTRY).filter(|_| !kernel.is_null()) else { return };
+    registry.count(stand_in.original(), |record| record.kernels += 1);
     let stale =
-        books.kernels.insert(kernel.addr(), KernelRecord { stand_in: stand_in.clone(), references: 1 });
-    drop(books);
+        registry.kernels.insert(kernel.addr(), KernelRecord { stand_in: stand_in.clone(), references: 1 });
+    drop(registry);
     drop(stale);
 }
 
 /// The stand-in that made this kernel, if one did.
 pub fn kernel(kernel: cl_kernel) -> Option<Arc<StandIn>> {
-    Some(BOOKS.lock().kernels.get(&kernel.addr())?.stand_in.clone())
+    Some(lock(&REGISTRY)?.kernels.get(&kernel.addr())?.stand_in.clone())
 }
 
 pub fn retain_kernel(kernel: cl_kernel) {
-    if let Some(record) = BOOKS.lock().kernels.get_mut(&kernel.addr()) {
+    if let Some(record) =
+        lock(&REGISTRY).as_mut().and_then(|registry| registry.kernels.get_mut(&kernel.addr()))
+    {
         record.references += 1;
     }
 }
 
 /// Drop the result after the driver's own release, so that the kernel goes before its program.
 pub fn release_kernel(kernel: cl_kernel) -> Option<impl Sized> {
-    let mut books = BOOKS.lock();
-    let record = books.kernels.get_mut(&kernel.addr())?;
+    let mut registry = lock(&REGISTRY)?;
+    let record = registry.kernels.get_mut(&kernel.addr())?;
     record.references -= 1;
     if record.references > 0 {
         return None;
     }
-    let kernel = books.kernels.remove(&kernel.addr())?;
-    let program =
-        books.count(kernel.stand_in.original(), |record| record.kernels = record.kernels.saturating_sub(1));
+    let kernel = registry.kernels.remove(&kernel.addr())?;
+    let program = registry
+        .count(kernel.stand_in.original(), |record| record.kernels = record.kernels.saturating_sub(1));
     Some((kernel, program))
 }

@@ -8,11 +8,10 @@ use std::time::Duration;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use oclshim_core::base::Result;
-use oclshim_core::batch;
-use oclshim_core::batch::Pool;
-use oclshim_core::cache::{QUEUE_VERB, remote};
+use oclshim_core::jobs::{MAX_JOBS, Pool};
 use oclshim_core::opencl::{Device, selector};
-use oclshim_core::os::typed;
+use oclshim_core::os::parse;
+use oclshim_core::worker;
 
 const OVERVIEW: &str = "\
 Examples:
@@ -130,12 +129,8 @@ pub enum Verb {
     /// Print the manual page
     #[command(after_help = "Example:\n  oclshim manpage | man -l -")]
     Manpage,
-    #[command(name = batch::WORKER_VERB, hide = true)]
-    BatchWorker,
-    #[command(name = QUEUE_VERB, hide = true)]
-    StoreWorker { queue: String },
-    #[command(name = remote::VERB, hide = true)]
-    RemoteHelper,
+    #[command(name = worker::VERB, hide = true)]
+    Worker { role: String },
     #[command(name = crate::layer::PROBE_VERB, hide = true)]
     LayerProbe,
 }
@@ -177,6 +172,9 @@ pub struct Run {
     /// Print no summary, only warnings
     #[arg(short, long)]
     pub quiet: bool,
+    /// How long to spend on pending stores at the end, where they could not be finished later, as in a container
+    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = parse_time)]
+    pub finish_timeout: Duration,
     /// The command, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
@@ -264,7 +262,7 @@ pub struct DeviceChoice {
 
 impl DeviceChoice {
     pub fn is_made(&self) -> bool {
-        self.device.is_some() || typed::variable(selector::VARIABLE).is_some()
+        self.device.is_some() || parse::variable(selector::VARIABLE).is_some()
     }
 
     pub fn or_default(&self) -> Result<Device> {
@@ -275,7 +273,7 @@ impl DeviceChoice {
 #[derive(Args)]
 pub struct Work {
     /// Compile in this many processes [default: one for each core, up to 8]
-    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=batch::MAX_JOBS as u64))]
+    #[arg(short, long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=MAX_JOBS as u64))]
     jobs: Option<usize>,
     /// Give up on a program after this long, such as 30s [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
@@ -297,11 +295,11 @@ impl Work {
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
-    typed::parse_size(text).or((text == "0").then_some(0)).ok_or("it should be a size such as 500M or 2 GiB")
+    parse::parse_size(text).or((text == "0").then_some(0)).ok_or("it should be a size such as 500M or 2 GiB")
 }
 
 fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    typed::parse_time(text)
+    parse::parse_time(text)
         .filter(|time| !time.is_zero())
         .ok_or("it should be a positive number of seconds, or a time such as 30s or 5m")
 }

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use oclshim_core::base::{Error, Result};
-use oclshim_core::batch;
 use oclshim_core::compile::{check_flags, missing_header};
+use oclshim_core::jobs::batch;
 use oclshim_core::model::{Kind, Source};
 use oclshim_core::os::{files, paths, signals};
 use oclshim_core::program::{Context, Made, Options};

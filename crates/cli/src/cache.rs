@@ -1,23 +1,24 @@
 //! `oclshim cache`.
 
 use std::process::ExitCode;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
-use indicatif::{HumanBytes, HumanDuration, ProgressBar};
+use indicatif::{HumanBytes, HumanDuration};
 use oclshim_core::base::status::OCLSHIM_ERROR_DAMAGED;
 use oclshim_core::base::{Error, Result, one_line};
 use oclshim_core::cache;
-use oclshim_core::cache::Listed;
-use oclshim_core::cache::remote::settings::Address;
-use oclshim_core::cache::remote::{Event, Tally};
-use oclshim_core::cache::settings::Settings;
 use oclshim_core::format::{Entry, Facts};
+use oclshim_core::jobs::count_pending;
 use oclshim_core::model::hex;
+use oclshim_core::settings::Settings;
+use oclshim_core::settings::remote::Address;
+use oclshim_core::storage::Listed;
+use oclshim_core::storage::remote::{Event, Statistics};
 use serde_json::{Value, json};
 
 use crate::arguments::Cache;
 use crate::output::{self, counted, text};
-use crate::{inspect, remote, verdict};
+use crate::{inspect, pending, remote, verdict};
 
 pub fn perform(verb: &Cache, json: bool) -> Result<ExitCode> {
     match verb {
@@ -28,7 +29,7 @@ pub fn perform(verb: &Cache, json: bool) -> Result<ExitCode> {
         Cache::Clear => prune(0, json)?,
         Cache::Push { site } => return remote::push(site.as_deref(), json),
         Cache::Pull => return remote::pull(json),
-        Cache::Wait { timeout } => return wait(*timeout, json),
+        Cache::Wait { timeout } => return pending::wait(*timeout, json),
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -40,28 +41,29 @@ pub fn warn_if_unusable() {
 }
 
 pub fn stats() -> Result<Value> {
-    let (settings, (entries, used)) = (Settings::current()?, cache::usage()?);
+    let (settings, usage) = (Settings::current()?, cache::usage()?);
     Ok(json!({
         "mode": settings.mode.name(),
-        "folder": settings.dir?.to_string_lossy(),
-        "entries": entries,
-        "pending_stores": cache::pending()?,
-        "used_bytes": used,
+        "folder": settings.dir()?.to_string_lossy(),
+        "entries": usage.entries,
+        "pending_stores": count_pending()?,
+        "used_bytes": usage.entry_bytes,
+        "temporary_bytes": usage.other_bytes,
         "limit_bytes": settings.size,
         "read_only_caches": settings.path.iter().map(|dir| dir.to_string_lossy()).collect::<Vec<_>>(),
-        "remote": Address::current().as_ref().map(describe_remote),
+        "remote": settings.remote.as_ref().map(|address| describe_remote(&settings, address)),
     }))
 }
 
-fn describe_remote(address: &Address) -> Value {
-    let tally = Tally::of(address);
+fn describe_remote(settings: &Settings, address: &Address) -> Value {
+    let statistics = Statistics::of(settings, address);
     json!({
         "address": address.shown(),
-        "hits": tally.count(Event::Hit),
-        "uploads": tally.count(Event::Upload),
-        "rejected": tally.count(Event::Rejection),
-        "failures": tally.count(Event::Failure),
-        "last_failure": Some(&tally.last_failure).filter(|message| !message.is_empty()),
+        "hits": statistics.count(Event::Hit),
+        "uploads": statistics.count(Event::Upload),
+        "rejected": statistics.count(Event::Rejection),
+        "failures": statistics.count(Event::Failure),
+        "last_failure": Some(&statistics.last_failure).filter(|message| !message.is_empty()),
     })
 }
 
@@ -106,7 +108,7 @@ fn verify(remove: bool, json: bool) -> Result<ExitCode> {
     let damaged = faults.iter().filter(|(_, error)| error.status == OCLSHIM_ERROR_DAMAGED);
     let damaged: Vec<_> = damaged.map(|(listed, _)| listed.key).collect();
     if remove {
-        cache::remove(&damaged, None)?;
+        cache::remove(&damaged, &*Settings::current()?)?;
     }
     let report = json!({
         "entries": entries.len(),
@@ -124,23 +126,8 @@ fn verify(remove: bool, json: bool) -> Result<ExitCode> {
 }
 
 fn prune(size: u64, json: bool) -> Result<()> {
-    let (removed, (entries, used)) = (cache::prune(size)?, cache::usage()?);
+    let (removed, cache::Usage { entries, entry_bytes: used, .. }) = (cache::prune(size)?, cache::usage()?);
     output::report_as(&json!({ "removed": removed, "entries": entries, "used_bytes": used }), json, || {
         format!("{} removed, {entries} left ({})\n", counted(removed as usize, "entry"), HumanBytes(used))
     })
-}
-
-fn wait(timeout: Option<Duration>, json: bool) -> Result<ExitCode> {
-    let (started, spinner) = (Instant::now(), ProgressBar::new_spinner());
-    while cache::has_workers()? && timeout.is_none_or(|timeout| started.elapsed() < timeout) {
-        spinner.set_message(format!("{} pending", counted(cache::pending()?, "store")));
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    spinner.finish_and_clear();
-    let (pending, seconds) = (cache::pending()?, started.elapsed().as_secs_f64());
-    output::report_as(&json!({ "pending_stores": pending, "seconds": seconds }), json, || match pending {
-        0 => String::new(),
-        _ => format!("{} still pending\n", counted(pending, "store")),
-    })?;
-    Ok(verdict(pending == 0))
 }

@@ -11,7 +11,7 @@ use oclshim_core::base::{Error, Result};
 use oclshim_core::format::bundle::{self, Bundle, PackedBinary, PackedProgram};
 use oclshim_core::format::signed::{self, Signed};
 use oclshim_core::format::{Blob, DeviceBinary, Entry, LegacyProgram, Recorded, blob, entry, recording};
-use oclshim_core::model::{Kind, Recipe, Source, hex};
+use oclshim_core::model::{Kind, Launches, Recipe, Source, hex};
 use oclshim_core::os::files;
 use serde_json::{Value, json};
 
@@ -104,8 +104,11 @@ fn describe_blob(blob: &Blob) -> Value {
 fn describe_bundle(bundle: &Bundle) -> Result<Value> {
     let contents = bundle.contents()?;
     let binary = |PackedBinary { device, key, .. }: &PackedBinary| {
-        let size = contents.entry(key).map(|entry| entry.binary().len());
-        json!({ "device": device.device, "platform": device.platform, "driver": device.driver_version, "size_bytes": size })
+        let (size, launches) = contents
+            .entry(key)
+            .map(|entry| (entry.binary().len(), describe_launches(&entry.facts.launches)))
+            .unzip();
+        json!({ "device": device.device, "platform": device.platform, "driver": device.driver_version, "size_bytes": size, "launches": launches })
     };
     let program = |program: &PackedProgram| {
         json!({
@@ -142,8 +145,13 @@ pub fn describe_entry(entry: &Entry) -> Value {
         "flags": text(&facts.flags),
         "build_seconds": facts.build_time.as_secs_f64(),
         "kernels": entry.kernels().iter().map(|kernel| text(&kernel.name)).collect::<Value>(),
+        "launches": describe_launches(&facts.launches),
         "log": text(&facts.log),
     })
+}
+
+fn describe_launches(launches: &Launches) -> Value {
+    launches.iter().map(|launch| format!("{} {}", launch.kernel, launch.shape)).collect()
 }
 
 fn describe_recorded(recorded: &Recorded) -> Value {
@@ -151,6 +159,7 @@ fn describe_recorded(recorded: &Recorded) -> Value {
     let mut report = describe_recipe(&recorded.recipe);
     report["working_folder"] = recorded.working_dir.to_string_lossy().into();
     report["headers"] = paths.map(|path| path.to_string_lossy()).collect();
+    report["launches"] = describe_launches(&recorded.launches);
     report
 }
 

@@ -11,7 +11,7 @@ use oclshim_core::base::{Error, Result};
 use oclshim_core::opencl::platform;
 use oclshim_core::os;
 use oclshim_core::os::library::{LIBRARY, LIBRARY_REMEDY, OPENCL_LOADER};
-use oclshim_core::os::{environment, typed};
+use oclshim_core::os::{environment, parse};
 
 pub use self::door::{Door, executable_of, unreachable_loader};
 
@@ -20,7 +20,7 @@ const LAYERS: &str = "OPENCL_LAYERS";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 pub fn find_library() -> Result<PathBuf> {
-    if let Some(named) = typed::file_named_by("OCLSHIM_LIBRARY") {
+    if let Some(named) = parse::file_named_by("OCLSHIM_LIBRARY") {
         let no_layer = || {
             Error::argument(format!(
                 "OCLSHIM_LIBRARY is {}, which cannot be loaded as a layer",

@@ -12,6 +12,7 @@ mod layer;
 mod manual;
 mod output;
 mod pack;
+mod pending;
 mod progress;
 #[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
 mod remote;
@@ -22,9 +23,10 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Verb};
 use clap::Parser;
-use oclshim_core::base::Result;
-use oclshim_core::batch;
+use oclshim_core::base::{Error, Result};
+use oclshim_core::jobs;
 use oclshim_core::os::signals;
+use oclshim_core::worker::{Parent, Role};
 
 /// The work was done, and found a fault in what it was given.
 const FOUND_FAULT: u8 = 1;
@@ -37,10 +39,11 @@ fn verdict(all_is_well: bool) -> ExitCode {
 
 pub fn main() -> ExitCode {
     let Arguments { verb, json } = Arguments::parse();
-    oclshim_core::cache::keep_pocl_out_of_borrowed_home();
-    let trouble = if matches!(verb, Verb::Run(_)) { run::TROUBLE } else { TROUBLE };
-    let ended = perform(verb, json);
-    if let Some(signal) = signals::interruption() {
+    oclshim_core::cache::keep_driver_caches_out_of_borrowed_home();
+    // `run` ends as its command did, whatever that made of a signal.
+    let is_run = matches!(verb, Verb::Run(_));
+    let (trouble, ended) = (if is_run { run::TROUBLE } else { TROUBLE }, perform(verb, json));
+    if let Some(signal) = signals::interruption().filter(|_| !is_run) {
         signals::die_of(signal);
     }
     ended.unwrap_or_else(|error| {
@@ -64,8 +67,18 @@ fn perform(verb: Verb, json: bool) -> Result<ExitCode> {
         Verb::Completions { shell } => manual::completions(shell),
         Verb::Manpage => manual::page(),
         Verb::LayerProbe => layer::answer_probe(),
-        Verb::StoreWorker { queue } => batch::serve_queue(&queue).map(|()| ExitCode::SUCCESS),
-        Verb::RemoteHelper => remote::serve(),
-        Verb::BatchWorker => match batch::serve()? {},
+        Verb::Worker { role } => serve(&role).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+fn serve(role: &str) -> Result<()> {
+    let role = Role::ALL.into_iter().find(|known| known.name() == role);
+    let role = role.ok_or_else(|| Error::argument("this verb is for oclshim's own use"))?;
+    let parent = Parent::attach(role)?;
+    match role {
+        Role::Batch => jobs::serve_batch(parent),
+        Role::Store => jobs::serve_stores(parent),
+        Role::Compiler => jobs::serve_compiler(parent),
+        Role::Remote => remote::serve(parent),
     }
 }

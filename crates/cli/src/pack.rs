@@ -6,13 +6,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use oclshim_core::base::{Error, Result, quoted};
-use oclshim_core::batch::Job;
 use oclshim_core::format::bundle::{Bundle, Contents, PackedProgram};
 use oclshim_core::format::{Recorded, recording};
 use oclshim_core::inputs::Inputs;
+use oclshim_core::jobs::Job;
 use oclshim_core::model::{Bypass, Flags, Identity, Recipe, SentFlags, Source};
 use oclshim_core::os::paths;
-use oclshim_core::{cache, inputs};
+use oclshim_core::{cache, inputs, jobs};
 use serde_json::json;
 
 use crate::arguments::Pack;
@@ -114,7 +114,8 @@ impl Gathered {
 
     fn add_cache(&mut self, dir: &Path) -> Result<()> {
         let mut is_empty = true;
-        let pending = cache::for_each_entry_in(dir, |entry| {
+        let pending = jobs::count_pending_in(dir)?;
+        cache::for_each_entry_in(dir, |entry| {
             is_empty = false;
             self.contents.add_entry(&entry, None)
         })?;
@@ -159,11 +160,7 @@ impl Gathered {
                     "warning: {} is packed without its source, because {why}",
                     file.display()
                 ));
-                PackedProgram::new(
-                    name,
-                    Recorded { recipe: recipe.clone(), working_dir: PathBuf::new(), headers: Vec::new() },
-                    false,
-                )
+                PackedProgram::new(name, Recorded::without_headers(recipe.clone()), false)
             }
         };
         self.programs.push((file.display().to_string(), Some(program?)));

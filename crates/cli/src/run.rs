@@ -7,15 +7,18 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use oclshim_core::base::{Error, Result};
-use oclshim_core::cache::report::{Event, RECORD_VARIABLE, TALLY_VARIABLE};
-use oclshim_core::cache::settings::{Mode, Settings};
-use oclshim_core::os::{library, paths, signals};
+use oclshim_core::format::Recorded;
+use oclshim_core::jobs;
+use oclshim_core::model::{add_launches, from_hex};
+use oclshim_core::os::{files, library, paths, process, signals};
+use oclshim_core::report::Event;
+use oclshim_core::settings::{Mode, RECORD_VARIABLE, Settings, TALLY_VARIABLE};
 use serde_json::json;
 
 use crate::arguments::Run;
 use crate::layer::Door;
 use crate::output::{self, counted};
-use crate::{cache, layer};
+use crate::{cache, layer, pending, warm};
 
 /// These three are as for `env` and the shell, so that they stand apart from the command's own.
 pub const TROUBLE: u8 = 125;
@@ -23,15 +26,15 @@ const CANNOT_BE_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
 /// A cache of the application's. It would hide programs from ours, and may serve stale ones.
-struct OwnCache {
+struct ApplicationCache {
     owner: &'static str,
     variable: &'static str,
     off: &'static str,
 }
 
-const OWN_CACHES: &[OwnCache] = &[
-    OwnCache { owner: "OpenCV", variable: "OPENCV_OPENCL_CACHE_ENABLE", off: "0" },
-    OwnCache { owner: "PyOpenCL", variable: "PYOPENCL_NO_CACHE", off: "1" },
+const APPLICATION_CACHES: &[ApplicationCache] = &[
+    ApplicationCache { owner: "OpenCV", variable: "OPENCV_OPENCL_CACHE_ENABLE", off: "0" },
+    ApplicationCache { owner: "PyOpenCL", variable: "PYOPENCL_NO_CACHE", off: "1" },
 ];
 
 /// What the command was given.
@@ -39,7 +42,7 @@ struct Setup {
     library: PathBuf,
     door: Door,
     unreachable: Option<PathBuf>,
-    switched_off: Vec<&'static OwnCache>,
+    switched_off: Vec<&'static ApplicationCache>,
 }
 
 pub fn run(arguments: &Run, json: bool) -> Result<ExitCode> {
@@ -52,7 +55,7 @@ pub fn run(arguments: &Run, json: bool) -> Result<ExitCode> {
     let door = if layer::forwarder_folder(&library).is_some() { door } else { Door::Layer };
     layer::put_under(command.args(&arguments.command[1..]), &library, door)?;
     let unreachable = layer::unreachable_loader(&arguments.command[0]);
-    let switched_off = if unreachable.is_none() { own_caches_to_switch_off(arguments) } else { Vec::new() };
+    let switched_off = if unreachable.is_none() { caches_to_switch_off(arguments) } else { Vec::new() };
     command.envs(switched_off.iter().map(|cache| (cache.variable, cache.off)));
     if let Some(dir) = &arguments.record {
         command.env(
@@ -79,19 +82,58 @@ pub fn run(arguments: &Run, json: bool) -> Result<ExitCode> {
         }
     };
     let setup = Setup { library, door, unreachable, switched_off };
+    let tally = tally.map(|tally| io::read_to_string(tally).unwrap_or_default());
+    // Whoever stops the command wants it all to stop. The stores stay pending.
+    if status.code().is_some() && signals::interruption().is_none() {
+        see_to_pending_stores(arguments, json);
+    }
     if let Ok(tally) = tally {
-        summarise(&io::read_to_string(tally).unwrap_or_default(), &setup, arguments, json);
+        arguments.record.as_ref().inspect(|dir| add_launches_to_recording(dir, &tally));
+        summarise(&tally, &setup, arguments, json);
     }
     signals::die_like(status);
     Ok(status.code().map_or(TROUBLE, |code| code as u8).into())
 }
 
+/// Workers finish them after this process, unless they would not outlive it or a recording needs their results.
+fn see_to_pending_stores(arguments: &Run, json: bool) {
+    let must_finish = arguments.record.is_some() || process::exit_ends_workers();
+    if !must_finish && jobs::hand_over_pending() != Ok(false) {
+        return;
+    }
+    if let (Ok(count @ 1..), false) = (jobs::count_pending(), arguments.quiet || json) {
+        let (stores, most) = (counted(count, "store"), arguments.finish_timeout.as_secs_f64());
+        output::say(format_args!("finishing {stores}, for at most {most} s (--finish-timeout)"));
+    }
+    // A cache that cannot be used has been warned of.
+    let _ = pending::finish(Some(arguments.finish_timeout));
+}
+
+/// The entries now hold what the command launched.
+fn add_launches_to_recording(dir: &Path, tally: &str) {
+    let add = |(key, name): (&str, &str)| {
+        let launches = oclshim_core::cache::read(&from_hex(key)?).ok()??.facts.launches;
+        let mut recorded: Recorded = warm::read(&dir.join(name)).ok()?;
+        add_launches(&mut recorded.launches, launches)
+            .then(|| files::write(&dir.join(name), &recorded.encode()))
+    };
+    let recorded =
+        BTreeSet::from_iter(Event::Recorded.details_in(tally).filter_map(|detail| detail.split_once(' ')));
+    recorded
+        .into_iter()
+        .filter_map(|one| add(one)?.err())
+        .for_each(|error| output::say(format_args!("warning: {error}")));
+}
+
 /// None, unless ours can take their place or a recording needs to see every source.
-fn own_caches_to_switch_off(arguments: &Run) -> Vec<&'static OwnCache> {
+fn caches_to_switch_off(arguments: &Run) -> Vec<&'static ApplicationCache> {
     let ours_stores = Settings::current().is_ok_and(|settings| settings.mode == Mode::On)
         && oclshim_core::cache::check().is_ok();
     let is_wanted = ours_stores || arguments.record.is_some();
-    OWN_CACHES.iter().filter(|cache| is_wanted && std::env::var_os(cache.variable).is_none()).collect()
+    APPLICATION_CACHES
+        .iter()
+        .filter(|cache| is_wanted && std::env::var_os(cache.variable).is_none())
+        .collect()
 }
 
 /// Absolute, since the command may change its working directory.
@@ -110,8 +152,8 @@ fn summarise(tally: &str, setup: &Setup, arguments: &Run, json: bool) {
         / 1e6;
     let [recorded, unrecorded] =
         [Event::Recorded, Event::Unrecorded].map(|event| details(event).collect::<BTreeSet<_>>());
-    let recorded = recorded.len();
-    let pending = oclshim_core::cache::pending().unwrap_or(0);
+    let recorded = BTreeSet::from_iter(recorded.iter().map(|detail| detail.split(' ').next_back())).len();
+    let pending = jobs::count_pending().unwrap_or(0);
     if json {
         let report = json!({
             "layer_loaded": layers > 0, "hits": hits, "misses": misses, "bypasses": bypasses,
@@ -151,12 +193,13 @@ fn summarise(tally: &str, setup: &Setup, arguments: &Run, json: bool) {
     if !arguments.quiet && pending > 0 {
         let stores = counted(pending, "store");
         output::say(format_args!(
-            "{stores} left to finish in the background; `oclshim cache wait` waits for that"
+            "{stores} left to finish in the background; `oclshim cache wait` finishes them now"
         ));
     }
     if !arguments.quiet && !setup.switched_off.is_empty() {
-        let describe =
-            |cache: &&OwnCache| format!("{}'s own cache ({}={})", cache.owner, cache.variable, cache.off);
+        let describe = |cache: &&ApplicationCache| {
+            format!("{}'s own cache ({}={})", cache.owner, cache.variable, cache.off)
+        };
         let caches: Vec<String> = setup.switched_off.iter().map(describe).collect();
         output::say(format_args!("switched off {}; a value that you set is kept", caches.join(" and ")));
     }

@@ -8,14 +8,14 @@ use cl_sys::CL_DEVICE_TYPE_ALL;
 use oclshim_core::base::limits::MAX_BLOB_SIZE;
 use oclshim_core::base::status::OCLSHIM_ERROR_NOT_FOUND;
 use oclshim_core::base::{Error, Result};
-use oclshim_core::batch::Job;
 use oclshim_core::cache;
-use oclshim_core::cache::settings;
-use oclshim_core::cache::settings::{Mode, Settings};
 use oclshim_core::format::{Recorded, recording};
+use oclshim_core::jobs::Job;
 use oclshim_core::model::Identity;
 use oclshim_core::opencl::{Target, distinct_identities, platform};
 use oclshim_core::os::files;
+use oclshim_core::settings;
+use oclshim_core::settings::{Mode, Settings};
 use serde_json::json;
 
 use crate::arguments::{DeviceChoice, Warm};

@@ -8,9 +8,9 @@ use std::time::Duration;
 use oclshim_core::base::Result;
 use oclshim_core::base::status::{OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_NEWER_FORMAT, Status};
 use oclshim_core::format::blob::{Blob, DeviceBinary};
-use oclshim_core::format::entry::{Answer, Entry, Facts, KernelFacts};
+use oclshim_core::format::entry::{Answer, Entry, Facts, KernelDetails, KernelFacts};
 use oclshim_core::format::recording::{Header, Recorded};
-use oclshim_core::model::{Flags, Identity, Kind, Part, Recipe, SentFlags, Source};
+use oclshim_core::model::{Flags, Identity, Kind, Launch, Launches, Part, Recipe, SentFlags, Source};
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
@@ -50,19 +50,28 @@ fn answer() -> impl Strategy<Value = Answer> {
 }
 
 fn kernel() -> impl Strategy<Value = KernelFacts> {
-    (bytes(), answer(), vec(vec(answer(), 0..3), 0..3))
-        .prop_map(|(name, attributes, arguments)| KernelFacts { name, attributes, arguments })
+    let details = (answer(), vec(vec(answer(), 0..3), 0..3))
+        .prop_map(|(attributes, arguments)| KernelDetails { attributes, arguments });
+    (bytes(), proptest::option::of(details)).prop_map(|(name, details)| KernelFacts { name, details })
+}
+
+fn launches() -> impl Strategy<Value = Launches> {
+    proptest::collection::btree_set(
+        (".{0,4}", ".{0,4}").prop_map(|(kernel, shape)| Launch { kernel, shape }),
+        0..3,
+    )
 }
 
 fn facts() -> impl Strategy<Value = Facts> {
-    (any::<[u8; 32]>(), ".{0,4}", ".{0,4}", bytes(), any::<u64>(), bytes()).prop_map(
-        |(key, name, device, flags, micros, log)| Facts {
+    (any::<[u8; 32]>(), ".{0,4}", ".{0,4}", bytes(), any::<u64>(), bytes(), launches()).prop_map(
+        |(key, name, device, flags, micros, log, launches)| Facts {
             key,
             name,
             device,
             flags,
             build_time: Duration::from_micros(micros),
             log,
+            launches,
         },
     )
 }
@@ -146,12 +155,14 @@ proptest! {
         let compile = Recipe::Compile { source: source.clone(), flags: sent(), headers: vec![source] };
         let link = Recipe::Link { parts: vec![compile.clone().into(); 2], flags: sent() };
         let recipe = [build, compile, link][usize::from(mask % 3)].clone().into();
-        let recorded = Recorded { recipe, working_dir: working_dir.into(), headers };
+        let launches = [Launch { kernel: "k".into(), shape: mask.to_string() }].into();
+        let recorded = Recorded { recipe, working_dir: working_dir.into(), headers, launches };
         let encoded = recorded.encode();
         let read = Recorded::decode(&encoded).unwrap();
         prop_assert_eq!(format!("{:?}", read.recipe), format!("{:?}", recorded.recipe));
         prop_assert_eq!(read.working_dir, recorded.working_dir);
         prop_assert_eq!(read.headers, recorded.headers);
+        prop_assert_eq!(read.launches, recorded.launches);
         check_refusals(&encoded, mask, Recorded::decode);
     }
 }

@@ -2,8 +2,9 @@
 #![no_main]
 
 use oclshim_core::base::status::OCLSHIM_ERROR_INVALID_FLAGS;
+use oclshim_core::driver::KNOWN;
 use oclshim_core::inputs::search_dirs;
-use oclshim_core::model::{Family, Flags, Role};
+use oclshim_core::model::{Flags, Role};
 
 /// The search order, which no spelling may change.
 fn include_dirs(flags: &Flags) -> Vec<&Role> {
@@ -23,5 +24,5 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     }
     // These only have to return.
     let _ = (search_dirs(&flags), flags.means_canonical(text));
-    let _ = [Family::Rusticl, Family::Oclgrind].map(|family| family.fatal_word(text));
+    KNOWN.iter().for_each(|profile| _ = (profile.fatal_word)(text));
 });

@@ -48,7 +48,7 @@ public:
         for (Theirs *const owner : {static_cast<Theirs *>(this), &current}) {
             owner->unloadProg(prog);
             if (const std::shared_ptr<detail::Twins> twins = detail::Twins::of(*owner))
-                twins->forget(twins->find(prog), OCLSHIM_FORGET_IN_CONTEXT);
+                twins->forget(twins->find(prog));
         }
     }
 

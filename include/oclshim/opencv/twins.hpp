@@ -78,7 +78,7 @@ public:
 
     static SharedTwin get(const ocl::ProgramSource &source, const cv::String &flags, cv::String *errmsg) {
         const std::shared_ptr<Twins> twins = current();
-        return twins ? twins->serve<OCLSHIM_PROGRAM_LOAD_LATER>(source, flags, errmsg) : noContext(errmsg);
+        return twins ? twins->serve(source, flags, errmsg) : noContext(errmsg);
     }
 
     // Has OpenCV load the binary of `ours`.
@@ -130,8 +130,8 @@ public:
         return ocl::Program();
     }
 
-    // Stops sharing the twin of `ours`, and forgets `ours` as far as an OCLSHIM_FORGET_* says.
-    void forget(const ocl::Program &ours, uint32_t extent) {
+    // Stops sharing `ours` and its twin.
+    void forget(const ocl::Program &ours) {
         Entry dropped = Entry();
         {
             const Lock lock(mutex_);
@@ -141,7 +141,7 @@ public:
             dropped = std::move(found->second);
             table_.erase(found);
         }
-        oclshim_program_forget(ours.handle(), extent);
+        oclshim_program_forget(ours.handle(), OCLSHIM_FORGET_IN_CONTEXT);
     }
 
     const ocl::Context context;
@@ -172,10 +172,9 @@ private:
         return nullptr;
     }
 
-    template <uint64_t Loading>
     SharedTwin serve(const ocl::ProgramSource &source, const cv::String &flags, cv::String *errmsg) {
         const ocl::detail::ProgramHandle handle =
-            ocl::detail::request<Loading>(context.handle(), source, flags, errmsg);
+            ocl::detail::request<OCLSHIM_PROGRAM_LOAD_LATER>(context.handle(), source, flags, errmsg);
         if (handle.empty())
             return nullptr;
         if (SharedTwin known = made(handle.get()))
@@ -183,25 +182,23 @@ private:
 
         const ocl::Program ours(handle.get());
         const std::shared_ptr<std::mutex> making = enter(ours, source, flags);
-        std::unique_lock<std::mutex> lock(*making);
+        const Lock lock(*making);
         if (SharedTwin known = made(handle.get()))
             return known;
         cv::String cause;
         SharedTwin twin;
-        const bool isText = kindOf(source) == OCLSHIM_SOURCE_TEXT;
-        if (!isText || binaryCanServe(ours)) {
-            twin = load(ours, cause);
-            if (!twin && Loading != 0 && originOf(ours) != OCLSHIM_ORIGIN_BUILT) {
-                // No driver had seen this binary. The library replaces it, or says what is wrong with it.
-                forget(ours, OCLSHIM_FORGET_EVERYWHERE);
-                lock.unlock();
-                return serve<0>(source, flags, errmsg);
-            }
+        if (prefersBinary(ours) && !(twin = load(ours, cause))) {
+            // No driver had seen this binary. Once the library has tried it too, it replaces it.
+            _cl_program *native = nullptr;
+            if (oclshim_program_native(ours.handle(), &native) != OCLSHIM_OK)
+                cause = oclshim_last_error();
+            else if (prefersBinary(ours))
+                twin = load(ours, cause);
         }
-        // With no module, OpenCV's own disk cache stays out of it, and needs no hash.
-        if (!twin && isText)
+        // With the library's flags, the driver's own cache answers. With no module, OpenCV's stays out of it.
+        if (!twin && kindOf(source) == OCLSHIM_SOURCE_TEXT)
             twin = twinOf(ours, cv::ocl::Program(cv::ocl::ProgramSource("", "", source.source(), "none"),
-                                                 flags, cause));
+                                                 ocl::detail::textOrEmpty(oclshim_program_flags, ours.handle()), cause));
         if (twin)
             keep(twin);
         else if (errmsg)
@@ -215,44 +212,10 @@ private:
         return kind;
     }
 
-    static uint32_t originOf(const ocl::Program &ours) {
-        uint32_t origin = OCLSHIM_ORIGIN_BUILT;
-        oclshim_program_origin(ours.handle(), &origin);
-        return origin;
-    }
-
-    // PoCL compiles every kernel to export a binary, which is slow and can crash. Where the library
-    // has not done that, a second build of the text costs less.
-    bool exportCompiles() const {
-        oclshim_platform platform = oclshim_platform();
-        oclshim_device_platform(context.device(0).handle(), &platform);
-        return ocl::PlatformInfo(platform).name() == "Portable Computing Language";
-    }
-
-    static bool storesInBackground() {
-        uint32_t when = OCLSHIM_STORE_DEFAULT;
-        oclshim_cache_store(&when);
-        return when == OCLSHIM_STORE_BACKGROUND;
-    }
-
-    // Whether the first device's binary, on every device, is as good as a build of the text.
-    bool binaryCanServe(const ocl::Program &ours) const {
-        uint32_t reason = OCLSHIM_BYPASS_NONE;
-        oclshim_program_bypass_reason(ours.handle(), &reason);
-        if (reason == OCLSHIM_BYPASS_LOST_IN_BINARY || reason == OCLSHIM_BYPASS_EXPORT_FAILED)
-            return false;
-        if (originOf(ours) == OCLSHIM_ORIGIN_BUILT && exportCompiles() &&
-            (reason != OCLSHIM_BYPASS_NONE || storesInBackground()))
-            return false;
-        const auto binaryFor = [&](size_t index) -> cv::String {
-            cv::String binary;
-            ocl::detail::fetch(binary, oclshim_program_binary, ours.handle(), context.device(index).handle());
-            return binary;
-        };
-        for (size_t index = 1; index < context.ndevices(); index++)
-            if (context.device(index).name() != context.device(0).name() && binaryFor(index) != binaryFor(0))
-                return false;
-        return true;
+    static bool prefersBinary(const ocl::Program &ours) {
+        int32_t prefers = 0;
+        oclshim_program_prefers_binary(ours.handle(), &prefers);
+        return prefers != 0;
     }
 
     SharedTwin made(oclshim_program ours) {
@@ -278,7 +241,7 @@ private:
         const std::shared_ptr<std::mutex> making = std::make_shared<std::mutex>();
         table_[ours.handle().id] = Entry{ours, nullptr, making, request, ++clock_};
         lock.unlock();
-        forget(displaced, OCLSHIM_FORGET_IN_CONTEXT);
+        forget(displaced);
         return making;
     }
 

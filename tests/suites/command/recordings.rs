@@ -12,6 +12,7 @@ use oclshim_core::model::{Kind, Recipe, SentFlags, Source};
 fn recorded(flags: &str, working_dir: &str, header: &str) -> Recorded {
     let text = b"kernel void k(global int *o) { o[0] = 1; }".to_vec();
     Recorded {
+        launches: Default::default(),
         recipe: Arc::new(Recipe::Build {
             source: Arc::new(Source::new(Kind::Text, text, b"../../victim").unwrap()),
             flags: SentFlags::verbatim(Some(flags.as_bytes())),

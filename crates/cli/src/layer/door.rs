@@ -10,7 +10,7 @@ use elf::endian::AnyEndian;
 use oclshim_core::base::Result;
 use oclshim_core::opencl::loader;
 use oclshim_core::os::library::{self, OPENCL_LOADER};
-use oclshim_core::os::{environment, files, typed};
+use oclshim_core::os::{environment, files, parse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Door {
@@ -23,7 +23,7 @@ pub enum Door {
 impl Door {
     /// The layer unless it is known not to work, since it changes least.
     pub fn for_command(command: Option<&OsStr>) -> Result<Door> {
-        if typed::variable(loader::VARIABLE).is_some() {
+        if parse::variable(loader::VARIABLE).is_some() {
             return loader::api().map(|_| Door::Forwarder);
         }
         let own = command.and_then(|command| own_loader(command, DT_RUNPATH));

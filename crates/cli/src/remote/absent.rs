@@ -4,8 +4,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use oclshim_core::base::{Error, Result};
-use oclshim_core::cache::remote::Client;
-use oclshim_core::cache::remote::settings::Address;
+use oclshim_core::settings::remote::Address;
+use oclshim_core::storage::remote;
+use oclshim_core::worker::Parent;
 
 fn absent<T>() -> Result<T> {
     Err(Error::unsupported(
@@ -17,9 +18,9 @@ pub fn check() -> Result<()> {
     Address::current().map_or(Ok(()), |_| absent())
 }
 
-pub fn serve() -> Result<ExitCode> {
-    Client::attach()?.serve(|_, _, _| absent());
-    Ok(ExitCode::SUCCESS)
+pub fn serve(parent: Parent) -> Result<()> {
+    remote::serve(parent, |_| absent());
+    Ok(())
 }
 
 pub fn keygen(_file: &Path, _json: bool) -> Result<ExitCode> {

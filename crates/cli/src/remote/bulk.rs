@@ -13,10 +13,12 @@ use indicatif::{HumanBytes, ProgressBar};
 use oclshim_core::base::status::OCLSHIM_ERROR_LIMIT_EXCEEDED;
 use oclshim_core::base::{Error, Result};
 use oclshim_core::cache;
-use oclshim_core::cache::remote::settings::{Keys, SIGNING_VARIABLE};
-use oclshim_core::cache::remote::{self, Event};
 use oclshim_core::model::{Key, hex};
 use oclshim_core::os::files;
+use oclshim_core::report::counters::{self, Counter};
+use oclshim_core::settings::Settings;
+use oclshim_core::settings::remote::{Keys, SIGNING_VARIABLE};
+use oclshim_core::storage::remote::{self, Event};
 use serde_json::json;
 
 use super::keys::{self, Secret};
@@ -67,7 +69,7 @@ pub fn push(site: Option<&Path>, json: bool) -> Result<ExitCode> {
         Fetched::Entry(_) | Fetched::Newer => Ok(false),
         Fetched::Nothing | Fetched::Rejected(_) => {
             remote.upload(key, entry)?;
-            remote::note(Event::Upload, format_args!("{:.12}", hex(key)));
+            remote::note(&Settings::even_if_malformed(), Event::Upload, format_args!("{:.12}", hex(key)));
             Ok(true)
         }
     })
@@ -94,7 +96,6 @@ fn write_site(site: &Path, json: bool) -> Result<ExitCode> {
 pub fn pull(json: bool) -> Result<ExitCode> {
     let remote = Remote::open()?;
     remote.check_answers()?;
-    let settings = cache::settings::Settings::current()?;
     let names = remote.patiently().run(|store| store.list())?;
     let mut keys: Vec<Key> = names.iter().filter_map(|name| store::key_named(name)).collect();
     keys.sort_unstable();
@@ -104,19 +105,23 @@ pub fn pull(json: bool) -> Result<ExitCode> {
             return Ok(Moved::Present);
         }
         Ok(match remote.fetch(remote.patiently(), key)? {
-            Fetched::Entry(entry) => match remote::keep(&settings, &entry, settings.wait)? {
-                true => Moved::Copied(entry.encoded().len()),
-                false => Moved::Skipped(Error::unsupported("another process is building it")),
-            },
+            Fetched::Entry(entry) => {
+                let size = entry.encoded().len();
+                cache::keep(entry).map(|()| Moved::Copied(size))?
+            }
             Fetched::Nothing => Moved::Skipped(Error::unsupported("it is listed, and is not there")),
             Fetched::Newer => Moved::Skipped(Error::unsupported("a later release of oclshim made it")),
             Fetched::Rejected(error) => {
-                remote::note(Event::Rejection, format_args!("{:.12}: {error}", hex(key)));
+                remote::note(
+                    &Settings::even_if_malformed(),
+                    Event::Rejection,
+                    format_args!("{:.12}: {error}", hex(key)),
+                );
                 Moved::Skipped(error)
             }
         })
     })?;
-    if cache::counters::get(cache::counters::Counter::Evicted) > 0 {
+    if counters::get(Counter::Evicted) > 0 {
         output::say("warning: the cache is full, so entries were removed; raise OCLSHIM_CACHE_SIZE");
     }
     Ok(status)

@@ -2,17 +2,18 @@
 //!
 //! One thread answers, one does the errands that nobody waits for, and one renews the leases.
 
-use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
 
 use oclshim_core::base::{Error, Result};
-use oclshim_core::cache::remote::{self, Answer, Ask, Client, Event, LONGEST_LEASE, PendingUpload};
 use oclshim_core::model::{Key, hex};
+use oclshim_core::settings::{ContextSettings, Settings};
+use oclshim_core::storage::remote::{self, Answer, Ask, Event, LONGEST_LEASE, PendingUpload};
+use oclshim_core::worker::Parent;
 
 use super::store::{self, LEASE_TIME, LeaseState, is_refusal};
 use super::{Fetched, Remote};
@@ -21,7 +22,7 @@ use super::{Fetched, Remote};
 const MOST_ERRANDS: usize = 512;
 
 enum Errand {
-    Upload(Key, Vec<u8>, Option<PendingUpload>),
+    Upload(Key, Vec<u8>, Arc<Settings>, PendingUpload),
     Release(Key),
     Abandon(Key),
     /// Dropping it wakes whoever waits.
@@ -44,13 +45,12 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn serve() -> Result<ExitCode> {
-    let client = Client::attach()?;
+pub fn serve(parent: Parent) -> Result<()> {
     match Remote::open() {
-        Ok(remote) => Helper::new(remote).serve(client),
-        Err(error) => client.serve(|_, _, _| Err(error.clone())),
+        Ok(remote) => Helper::new(remote).serve(parent),
+        Err(error) => remote::serve(parent, |_| Err(error.clone())),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 impl Helper {
@@ -65,7 +65,7 @@ impl Helper {
         }
     }
 
-    fn serve(&self, client: Client) {
+    fn serve(&self, parent: Parent) {
         let (errands, to_do) = mpsc::sync_channel(MOST_ERRANDS);
         let (at_work, ended) = mpsc::channel::<()>();
         thread::scope(|scope| {
@@ -77,62 +77,62 @@ impl Helper {
                 left.iter().for_each(|(name, _)| self.end_lease(name, false));
                 drop(at_work);
             });
-            client.serve(move |ask, key, bytes| self.answer(ask, key, bytes, &errands));
+            remote::serve(parent, move |ask| self.answer(ask, &errands));
         });
     }
 
-    fn answer(
-        &self,
-        ask: Ask,
-        key: Key,
-        bytes: Vec<u8>,
-        errands: &SyncSender<Errand>,
-    ) -> Result<(Answer, Vec<u8>)> {
-        let plain = |answer| Ok((answer, Vec::new()));
+    fn answer(&self, ask: Ask, errands: &SyncSender<Errand>) -> Result<Answer> {
         let writes = self.writes.load(Relaxed);
-        if let (Ask::Claim | Ask::Upload, true, Err(error)) = (ask, writes, &self.remote.secret) {
+        if let (Ask::Claim(_) | Ask::Upload { .. }, true, Err(error)) = (&ask, writes, &self.remote.secret) {
             return self.stop_writing(error);
         }
         let errand = match ask {
-            Ask::Get => return self.get(&key),
-            Ask::Claim if writes => return self.claim(key),
-            Ask::Claim | Ask::Watch => {
+            Ask::Get(key) => return self.get(&key),
+            Ask::Claim(key) if writes => return self.claim(key),
+            Ask::Claim(key) | Ask::Watch(key) => {
                 let name = store::lease_name(&key);
                 return match self.remote.briefly().run(move |store| store.look_at_lease(&name)) {
-                    Ok(LeaseState::Held) => plain(Answer::Busy),
+                    Ok(LeaseState::Held) => Ok(Answer::Busy),
                     // A reader may have the right to read nothing but entries.
                     Err(error) if !is_refusal(&error) => Err(error),
-                    _ => plain(Answer::Nothing),
+                    _ => Ok(Answer::Nothing),
                 };
             }
-            Ask::Upload if !writes || locked(&self.newer).contains(&key) => return plain(Answer::Nothing),
-            Ask::Upload => Errand::Upload(key, bytes, PendingUpload::begin(&key)),
-            Ask::Release => Errand::Release(key),
-            Ask::Abandon => Errand::Abandon(key),
+            Ask::Upload { key, .. } if !writes || locked(&self.newer).contains(&key) => {
+                return Ok(Answer::Nothing);
+            }
+            Ask::Upload { key, entry, cache_dir } => {
+                let settings =
+                    Settings::of_context(&ContextSettings { dir: Some(cache_dir.into()), listener: None });
+                let pending = PendingUpload::begin(&settings);
+                Errand::Upload(key, entry, settings, pending)
+            }
+            Ask::Release(key) => Errand::Release(key),
+            Ask::Abandon(key) => Errand::Abandon(key),
             Ask::Flush => {
                 let (waiting, done) = mpsc::channel();
                 let _ = errands.try_send(Errand::Flush(waiting));
                 let _ = done.recv_timeout(self.remote.timeout);
-                return plain(Answer::Done);
+                return Ok(Answer::Done);
             }
         };
         errands.try_send(errand).map_err(|_| Error::unsupported("too much is waiting to be uploaded"))?;
-        plain(Answer::Done)
+        Ok(Answer::Done)
     }
 
-    fn get(&self, key: &Key) -> Result<(Answer, Vec<u8>)> {
+    fn get(&self, key: &Key) -> Result<Answer> {
         Ok(match self.remote.fetch(self.remote.briefly(), key)? {
-            Fetched::Entry(entry) => (Answer::Done, entry.encoded().to_vec()),
-            Fetched::Rejected(error) => (Answer::Rejected, error.message.into()),
-            Fetched::Nothing => (Answer::Nothing, Vec::new()),
+            Fetched::Entry(entry) => Answer::Entry(entry.encoded().to_vec()),
+            Fetched::Rejected(error) => Answer::Rejected(error.message),
+            Fetched::Nothing => Answer::Nothing,
             Fetched::Newer => {
                 locked(&self.newer).push(*key);
-                (Answer::Nothing, Vec::new())
+                Answer::Nothing
             }
         })
     }
 
-    fn claim(&self, key: Key) -> Result<(Answer, Vec<u8>)> {
+    fn claim(&self, key: Key) -> Result<Answer> {
         let name = store::lease_name(&key);
         let answer = match self.remote.briefly().run(move |store| store.take_lease(&name)) {
             Ok(LeaseState::Taken) => {
@@ -144,22 +144,26 @@ impl Helper {
             Err(error) if is_refusal(&error) => return self.stop_writing(&error),
             Err(error) => return Err(error),
         };
-        Ok((answer, Vec::new()))
+        Ok(answer)
     }
 
-    fn stop_writing(&self, error: &Error) -> Result<(Answer, Vec<u8>)> {
+    fn stop_writing(&self, error: &Error) -> Result<Answer> {
         self.writes.store(false, Relaxed);
-        Ok((Answer::Unwritable, error.message.clone().into()))
+        Ok(Answer::Unwritable(error.message.clone()))
     }
 
     fn perform(&self, errand: Errand) {
         match errand {
             Errand::Upload(..) if !self.writes.load(Relaxed) => {}
-            Errand::Upload(key, entry, _pending) => match self.remote.upload(&key, &entry) {
-                Ok(()) => remote::note(Event::Upload, format_args!("{:.12}", hex(&key))),
+            Errand::Upload(key, entry, settings, _pending) => match self.remote.upload(&key, &entry) {
+                Ok(()) => remote::note(&settings, Event::Upload, format_args!("{:.12}", hex(&key))),
                 Err(error) => {
                     self.writes.store(false, Relaxed);
-                    remote::note(Event::Failure, format_args!("{:.12} was not uploaded: {error}", hex(&key)));
+                    remote::note(
+                        &settings,
+                        Event::Failure,
+                        format_args!("{:.12} was not uploaded: {error}", hex(&key)),
+                    );
                 }
             },
             Errand::Release(name) => self.end_lease(&name, !self.writes.load(Relaxed)),

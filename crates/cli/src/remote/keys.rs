@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use oclshim_core::base::status::{OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_IO};
 use oclshim_core::base::{Error, Result, check_limit};
-use oclshim_core::cache::remote::settings::{Keys, SIGNING_VARIABLE, TRUST_VARIABLE, malformed};
 use oclshim_core::format::signed::{Signed, Signer, statement};
 use oclshim_core::model::{Key, from_hex, hex};
+use oclshim_core::settings::remote::{Keys, SIGNING_VARIABLE, TRUST_VARIABLE, malformed};
 use ring::rand::{SystemRandom, generate};
 use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use serde_json::json;

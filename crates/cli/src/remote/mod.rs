@@ -14,11 +14,11 @@ pub use keys::keygen;
 use keys::{Secret, Trusted};
 use oclshim_core::base::status::OCLSHIM_ERROR_NEWER_FORMAT;
 use oclshim_core::base::{Error, Result};
-use oclshim_core::cache::remote::settings::{
-    ADDRESS_VARIABLE, Address, PATIENCE, SIGNING_VARIABLE, Settings, malformed,
-};
 use oclshim_core::format::Entry;
 use oclshim_core::model::Key;
+use oclshim_core::settings::remote::{
+    ADDRESS_VARIABLE, Address, PATIENCE, RemoteSettings, SIGNING_VARIABLE, malformed,
+};
 use store::{Store, Timed};
 
 /// A store with the keys for it.
@@ -41,7 +41,7 @@ enum Fetched {
 impl Remote {
     fn open() -> Result<Remote> {
         let unset = || malformed(ADDRESS_VARIABLE, "is not set; set it to a URL such as s3://bucket/folder");
-        let settings = Settings::of(Address::current().ok_or_else(unset)?)?;
+        let settings = RemoteSettings::of(Address::current().ok_or_else(unset)?)?;
         let trusted = Trusted::read(&settings.trusted)?;
         // What it signed would replace entries that the others do trust.
         let read_secret = |keys| match Secret::read(keys)? {

@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::status::{
     OCLSHIM_ERROR_INTERNAL, OCLSHIM_ERROR_INVALID_ARGUMENT, OCLSHIM_ERROR_IO, OCLSHIM_ERROR_UNSUPPORTED,
 };
@@ -12,7 +14,7 @@ use super::{Status, status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
     pub status: Status,
     pub message: String,

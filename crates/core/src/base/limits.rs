@@ -1,6 +1,7 @@
-//! The most that oclshim takes, in bytes. The C header states each, so they may only rise.
+//! The most that oclshim takes. The C header states the sizes, which are in bytes, so they may only rise.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use super::status::OCLSHIM_ERROR_LIMIT_EXCEEDED;
 use super::{Error, Result};
@@ -9,6 +10,8 @@ pub const MAX_SOURCE_SIZE: usize = 256 << 20;
 pub const MAX_FLAGS_SIZE: usize = 1 << 20;
 /// For a driver's binary, and for any stored format.
 pub const MAX_BLOB_SIZE: usize = 1 << 30;
+/// A longer wait is as good as for ever, and might overflow the clock.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 pub fn check_limit(what: impl Display, size: usize, limit: usize) -> Result<()> {
     if size <= limit {

@@ -1,16 +1,20 @@
-//! Errors, statuses and limits.
+//! Errors, statuses, limits, and the containers that several folders use.
 
 mod error;
+mod key_lock;
 pub mod limits;
-mod registry;
+mod lru;
 pub mod status;
 mod text;
+mod weak_table;
 
 pub use error::{Error, Result};
+pub(crate) use key_lock::KeyLocks;
 pub use limits::check_limit;
-pub(crate) use registry::Registry;
+pub(crate) use lru::Lru;
 pub use status::Status;
 pub use text::{one_line, quoted, until_nul};
+pub(crate) use weak_table::WeakTable;
 
 /// As major * 1000000 + minor * 1000 + patch.
-pub const RELEASE: u32 = 1_001_000;
+pub const RELEASE: u32 = 1_002_000;

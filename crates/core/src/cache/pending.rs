@@ -1,243 +1,239 @@
-//! Stores that are left to a worker in the background.
-//!
-//! ```text
-//! pending/<queue>.lock         held by the worker of that queue, from before it starts
-//! pending/<queue>.<key>.job    a program for it to build and store
-//! pending/<key>.failed         why one could not be, so that it is not tried on every run
-//! pending/<slot>.slot          held by a worker while it builds; there are only a few
-//! pending/<key>.<pid>.upload   held by a remote's helper until it has uploaded that entry
-//! ```
-//!
-//! A queue is for the processes that have the same devices, driver's variables, layers and remote. So
-//! one worker serves them all with the environment that it inherited, which is never written down.
-//! Nothing here outlasts a release: another one ignores these files, and sweeps them when they are old.
+//! Leaves a store to a worker in the background. The job is a file, which outlives any process.
 
 use std::ffi::{OsStr, OsString};
-use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use super::folder::split_key;
-use super::remote::{self, UPLOAD_ENDING};
-use super::{Folder, Request, workers};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Request;
+use super::plan::Store;
 use crate::base::limits::MAX_BLOB_SIZE;
-use crate::base::status::OCLSHIM_ERROR_COMPILER_CRASHED;
+use crate::base::status::{OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_NEWER_FORMAT};
 use crate::base::{Error, RELEASE, Result};
-use crate::format::{Format, Reader, Recorded};
-use crate::inputs::Inputs;
-use crate::model::{Bypass, Identity, Key, Kind, Reason, Recipe, SentFlags, Source, hex};
+use crate::driver::profile_of;
+use crate::format::{Entry, Format, Recorded};
+use crate::inputs::variables_of_driver;
+use crate::model::{Bypass, Identity, Key, Launches, Reason, add_launches};
 use crate::opencl::distinct_identities;
-use crate::os::files::{Draft, OpenFile};
-use crate::os::{FileLock, background, environment, files, library, paths};
+use crate::os::files::OpenFile;
+use crate::os::{files, library, paths, process};
+use crate::report::log;
+use crate::settings::Settings;
+use crate::storage::{DAY, FAILURES_LAST, Folder, PendingFile, PendingKind, remote};
+use crate::worker::{self, Role};
 
-/// The verb that makes the command the worker of a queue.
-pub const VERB: &str = "store-worker";
-
-static JOB: Format = Format { magic: b"OCLSHIMJ", version: RELEASE as u64, noun: "pending store" };
-static FAILURE: Format =
-    Format { magic: b"OCLSHIMF", version: RELEASE as u64, noun: "note of a failed store" };
+static FORMAT: Format = Format { magic: b"OCLSHIMJ", version: RELEASE as u64, noun: "pending store" };
 
 const MAX_JOBS: usize = 1024;
 const MAX_QUEUES: usize = 16;
-const MAX_SLOTS: usize = 4;
-const DAY: Duration = Duration::from_secs(24 * 3600);
-/// A crash would happen again. Anything else, a timeout too, may have been the machine's bad day.
-const CRASH_REMEMBERED: Duration = Duration::from_secs(30 * DAY.as_secs());
 
-pub(crate) struct PendingJob {
+/// All that a process must share with the application to store a program for it. It holds no secret.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Queue {
     pub devices: Vec<Identity>,
+    /// Those that choose the driver, its layers and its code. `None` is unset.
+    pub variables: Vec<(String, Option<OsString>)>,
+    /// The shared cache that gets the entries.
+    pub destination: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PendingStore {
+    pub queue: Queue,
     pub keys: Vec<Key>,
+    /// With the launches that are known so far.
     pub recorded: Recorded,
+    /// Whether the application built it from copies of these headers, as it does a bundle's source.
+    pub was_relocated: bool,
     pub build_time: Duration,
+    pub application_id: u32,
+    pub application_cache: Option<OsString>,
+    /// Once it is stored: its kernels, and the folders of the driver's cache in which their launches show.
+    pub kernels: Vec<String>,
+    pub watched: Vec<OsString>,
 }
 
-impl PendingJob {
-    fn encode(&self) -> Vec<u8> {
-        let mut out = JOB.writer();
-        out.list(&self.devices, |out, device| device.write(out))
-            .list(&self.keys, |out, key| _ = out.bytes(key));
-        out.bytes(self.recorded.encode()).number(self.build_time.as_micros() as u64);
-        out.finish()
-    }
-
-    pub fn read(path: &Path) -> Result<PendingJob> {
-        JOB.decode(&files::read(path, MAX_BLOB_SIZE)?, |input| {
-            let (devices, keys) = (input.list(Identity::read)?, input.list(Reader::key)?);
-            let recorded = Recorded::decode(input.bytes()?)?;
-            Ok(PendingJob { devices, keys, recorded, build_time: Duration::from_micros(input.number()?) })
-        })
-    }
-}
-
-pub(crate) struct PendingFile {
-    pub path: PathBuf,
-    /// The key that its name starts with.
-    queue: Key,
-    size: u64,
-    age: Duration,
-}
-
-impl Folder {
-    pub(super) fn pending(&self) -> PathBuf {
-        self.root.join("pending")
-    }
-
-    fn pending_path(&self, key: &Key, ending: &str) -> PathBuf {
-        self.pending().join(hex(key) + ending)
-    }
-
-    fn pending_files(&self, ending: &str) -> Vec<PendingFile> {
-        let describe = |name: &OsString| {
-            let (queue, _) = split_key(name).filter(|(_, rest)| rest.ends_with(ending))?;
-            let path = self.pending().join(name);
-            let info = files::plain_file_info(&path)?;
-            Some(PendingFile { path, queue, size: info.size, age: age(info.modified) })
-        };
-        files::names_in(&self.pending()).unwrap_or_default().iter().filter_map(describe).collect()
-    }
-
-    /// The smallest first, so that one huge program does not hold up the rest.
-    pub(crate) fn jobs_of(&self, queue: &Key) -> Vec<PendingFile> {
-        let mut jobs = self.pending_files(".job");
-        jobs.retain(|job| job.queue == *queue);
-        jobs.sort_by_key(|job| job.size);
-        jobs
-    }
-
-    pub(crate) fn queue_lock_path(&self, queue: &Key) -> PathBuf {
-        self.pending_path(queue, ".lock")
-    }
-
-    /// Those that have a worker. Only those who start one take the lock, so it is held by nothing less.
-    fn served_queues(&self) -> Vec<Key> {
-        self.pending_files(".lock")
-            .into_iter()
-            .filter(|lock| FileLock::is_held(&lock.path))
-            .map(|lock| lock.queue)
-            .collect()
-    }
-
-    /// The stores that workers have yet to finish, and the uploads. `None` if there is no worker and no upload.
-    pub(super) fn count_pending(&self) -> Option<usize> {
-        // The queues first: a worker begins its upload before it ends.
-        let queues = self.served_queues();
-        let jobs = self.pending_files(".job").iter().filter(|job| queues.contains(&job.queue)).count();
-        let uploads =
-            self.pending_files(UPLOAD_ENDING).iter().filter(|file| FileLock::is_held(&file.path)).count();
-        (!queues.is_empty() || uploads > 0).then_some(jobs + uploads)
-    }
-
-    /// One for every two cores. `None` if all are taken.
-    pub(crate) fn take_slot(&self) -> Result<Option<FileLock>> {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let take =
-            |slot| FileLock::take(self.pending_path(&[slot as u8; 32], ".slot"), Instant::now()).transpose();
-        (0..(cores / 2).clamp(1, MAX_SLOTS))
-            .find_map(take)
-            .transpose()
-            .map_err(|cause| self.cannot_write(cause))
-    }
-
-    /// Hands the request to the worker of its queue, and starts one if there is none.
-    pub(super) fn enqueue(
-        &self,
-        request: &Request,
-        build_time: Duration,
-        size_limit: u64,
-    ) -> Result<(), Bypass> {
-        let no_worker = |error: Error| Bypass::new(Reason::NoWorker, error);
-        let failed = |error: Error| Bypass::new(Reason::StoreFailed, error);
-        let command = workers::find_command(None).map_err(no_worker)?;
-        let recorded =
-            request.inputs.record(&request.recipe).map_err(|why| Bypass::new(Reason::StoreFailed, why))?;
-        let devices = distinct_identities(&request.targets);
-        let layers = layers_for_worker(request);
-        let queue = queue_of(&devices, layers.as_deref());
-        let job = PendingJob { devices, keys: request.keys().to_vec(), recorded, build_time }.encode();
-
-        self.make_inner(&self.pending()).map_err(failed)?;
-        self.sweep_pending(false);
-        let (jobs, queues) = (self.pending_files(".job"), self.served_queues());
-        let is_full = jobs.len() >= MAX_JOBS
-            || jobs.iter().map(|job| job.size).sum::<u64>() + job.len() as u64 > size_limit
-            || (queues.len() >= MAX_QUEUES && !queues.contains(&queue));
-        if is_full {
-            return Err(Bypass::new(Reason::StoreFailed, "too much is waiting to be stored"));
-        }
-        let path = self.pending_path(&queue, &format!(".{}.job", hex(&request.keys()[0])));
-        self.put_pending(&queue, &job, &path).map_err(failed)?;
-
-        // A worker looks for jobs once more after giving up its lock, so one that holds it will see this one.
-        let lock = FileLock::take_for_another(&self.queue_lock_path(&queue));
-        let Some(lock) = lock.map_err(|cause| failed(self.cannot_write(cause)))? else { return Ok(()) };
-        let mut launch = workers::launch(&command, VERB, Some(&self.root));
-        launch.arguments.push(hex(&queue).into());
-        launch.variables.push((LAYERS_VARIABLE, layers));
-        launch.variables.extend(remote::timeout_in_background());
-        background::start(&launch, lock).map_err(|cause| {
-            let _ = files::remove(&path);
-            no_worker(Error::io("start", &command, cause))
-        })
-    }
-
-    fn put_pending(&self, key: &Key, bytes: &[u8], path: &Path) -> Result<()> {
-        let written =
-            Draft::write(&self.pending(), &(hex(key) + "."), bytes).and_then(|draft| draft.put_at(path));
-        written.map_err(|cause| self.cannot_write(cause))
-    }
-
-    pub(crate) fn note_failure(&self, key: &Key, error: &Error) {
-        let mut out = FAILURE.writer();
-        out.number(error.status as u64).bytes(&error.message);
-        let _ = self.put_pending(key, &out.finish(), &self.pending_path(key, ".failed"));
-    }
-
-    /// Why a worker could not store this, if that is still remembered.
-    pub(super) fn noted_failure(&self, key: &Key) -> Option<Error> {
-        let file = OpenFile::open(&self.pending_path(key, ".failed")).ok()??;
-        let read = |input: &mut Reader| {
-            let is_ours = input.version() == FAILURE.version;
-            Ok(Some(Error::new(input.number()? as i32, input.text()?)).filter(|_| is_ours))
-        };
-        let error = FAILURE.decode(&file.read().ok()?, read).ok()??;
-        let remembered = if error.status == OCLSHIM_ERROR_COMPILER_CRASHED { CRASH_REMEMBERED } else { DAY };
-        (age(file.info.modified) < remembered).then_some(error)
-    }
-
-    /// Removes what is old, or with `all` everything, which stops the workers too.
-    pub(super) fn sweep_pending(&self, all: bool) {
-        for (ending, lifetime) in
-            [(".job", DAY), (".tmp", DAY), (UPLOAD_ENDING, DAY), (".failed", CRASH_REMEMBERED)]
-        {
-            for file in self.pending_files(ending).iter().filter(|file| all || file.age > lifetime) {
-                let _ = files::remove(&file.path);
+impl Queue {
+    fn of(request: &Request) -> Queue {
+        let mut variables = Vec::from_iter(worker::with_absolute_paths().map(|(name, value)| match name {
+            "OPENCL_LAYERS" if request.plan.is_for_layer => {
+                (name.into(), value.and_then(|all| layers_below_ours(&all)))
             }
-        }
+            _ => (name.into(), value),
+        }));
+        let of_driver = variables_of_driver(&request.targets[0].identity);
+        variables.extend(of_driver.into_iter().map(|(name, value)| (name, Some(value))));
+        variables.sort();
+        let destination = remote::destination(&request.plan.settings);
+        Queue { devices: distinct_identities(&request.targets), variables, destination }
+    }
+
+    pub fn id(&self) -> Key {
+        blake3::hash(&encode(self)).into()
     }
 }
 
-fn age(time: SystemTime) -> Duration {
-    time.elapsed().unwrap_or_default()
-}
-
-const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
-
-/// A layer above ours has had its say in the recipe already, and must not have it twice.
-fn layers_for_worker(request: &Request) -> Option<OsString> {
-    let named = environment::variable(LAYERS_VARIABLE)?;
-    let own_file = library::own_file().filter(|_| request.policy.spares_export);
-    let below = paths::split_list(&named)
-        .take_while(|layer| own_file.is_none() || files::real_path(layer) != own_file);
+fn layers_below_ours(all: &OsStr) -> Option<OsString> {
+    let own_file = library::own_file();
+    let below =
+        paths::split_list(all).take_while(|layer| own_file.is_none() || files::real_path(layer) != own_file);
     paths::join_list(below).filter(|layers| !layers.is_empty())
 }
 
-/// The keys of an empty program stand for all that the driver and its variables add to any key.
-fn queue_of(devices: &[Identity], layers: Option<&OsStr>) -> Key {
-    let source = Source::new(Kind::Text, Vec::new(), b"").expect("empty text is a source").into();
-    let recipe = Recipe::Build { source, flags: SentFlags::verbatim(None) };
-    let inputs = Inputs::resolve(&recipe, &devices[0]);
-    let mut fields = JOB.writer();
-    fields.optional_bytes(layers.map(OsStr::as_encoded_bytes));
-    fields.optional_bytes(remote::destination().as_deref().map(str::as_bytes));
-    fields.list(devices, |out, device| _ = out.bytes(inputs.key(&recipe, device, None))).hash()
+impl PendingStore {
+    fn of(request: &Request, build_time: Duration, launches: Launches) -> Result<PendingStore, String> {
+        let recorded = match &request.relocated {
+            Some(relocated) => {
+                Recorded { recipe: request.recipe.clone(), ..Recorded::clone(&relocated.original) }
+            }
+            None => request.inputs.record(&request.recipe)?,
+        };
+        Ok(PendingStore {
+            queue: Queue::of(request),
+            keys: request.plan.keys.clone(),
+            recorded: Recorded { launches, ..recorded },
+            was_relocated: request.relocated.is_some(),
+            build_time,
+            application_id: process::id(),
+            application_cache: request
+                .profile()
+                .archive
+                .and_then(|archive| archive.cache_dir())
+                .map(Into::into),
+            kernels: Vec::new(),
+            watched: Vec::new(),
+        })
+    }
+
+    /// Fails with `OCLSHIM_ERROR_NEWER_FORMAT` for any other release's.
+    pub fn read(file: &PendingFile) -> Result<PendingStore> {
+        decode(&files::read(&file.path, MAX_BLOB_SIZE)?)
+    }
+
+    /// Files it as stored in `entry`, so that the launches which later show in `folders` are added to that.
+    pub fn watch(
+        mut self,
+        folder: &Folder,
+        entry: &Entry,
+        folders: impl Iterator<Item = PathBuf>,
+    ) -> Result<()> {
+        self.recorded.launches.extend(entry.facts.launches.clone());
+        self.kernels =
+            entry.kernels().iter().map(|kernel| String::from_utf8_lossy(&kernel.name).into()).collect();
+        self.watched.extend(
+            folders.map(OsString::from).filter(|new| !self.watched.contains(new)).collect::<Vec<_>>(),
+        );
+        folder.put_pending(PendingKind::Watch, &[self.queue.id(), self.keys[0]], &encode(&self))
+    }
+
+    /// Adds the launches that show in the watched folders, and gives whether any was new.
+    pub fn add_new_launches(&mut self) -> bool {
+        let Some(archive) = profile_of(&self.queue.devices[0]).archive else { return false };
+        let seen =
+            self.watched.iter().filter_map(|folder| archive.launches_in_folder(folder.as_ref())).flatten();
+        add_launches(&mut self.recorded.launches, seen.filter(|launch| self.kernels.contains(&launch.kernel)))
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    let mut out = FORMAT.writer();
+    out.bytes(postcard::to_allocvec(value).unwrap_or_default());
+    out.finish()
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    FORMAT.decode(bytes, |input| match input.version() == FORMAT.version {
+        true => postcard::from_bytes(input.bytes()?).map_err(|_| input.damaged("its fields are malformed")),
+        false => Err(Error::new(OCLSHIM_ERROR_NEWER_FORMAT, "it is of another release")),
+    })
+}
+
+/// Files the job, and starts the worker of its queue if there is none.
+pub(super) fn enqueue(
+    folder: &Folder,
+    request: &Request,
+    build_time: Duration,
+    launches: Launches,
+) -> Result<(), Bypass> {
+    let (settings, failed) =
+        (&request.plan.settings, |why: &dyn std::fmt::Display| Bypass::new(Reason::StoreFailed, why));
+    worker::find_command(None).map_err(|error| Bypass::new(Reason::NoWorker, error))?;
+    let store = PendingStore::of(request, build_time, launches).map_err(|why| failed(&why))?;
+    let (queue, job) = (store.queue.id(), encode(&store));
+
+    folder.sweep_pending(false);
+    let jobs = folder.pending_files(PendingKind::Job);
+    if jobs.len() >= MAX_JOBS
+        || jobs.iter().map(|job| job.size).sum::<u64>() + job.len() as u64 > settings.size
+    {
+        return Err(failed(&"too much is waiting to be stored; `oclshim cache wait` stores it"));
+    }
+    let name = [queue, store.keys[0]];
+    folder.put_pending(PendingKind::Job, &name, &job).map_err(|error| failed(&error))?;
+    match start_worker(folder, settings, &queue) {
+        Ok(None) => {}
+        Ok(Some(why)) => log(settings, || {
+            format!("the store of {} is left for another process: {why}", request.recipe.label())
+        }),
+        Err(error) => {
+            let _ = files::remove(&folder.pending_path(PendingKind::Job, &name));
+            return Err(Bypass::new(Reason::NoWorker, error));
+        }
+    }
+    Ok(())
+}
+
+/// As [`PendingStore::watch`], after a hit. It starts no worker.
+pub(super) fn watch(folder: &Folder, request: &Request, entry: &Entry, folders: &[PathBuf]) {
+    if let Ok(store) = PendingStore::of(request, entry.facts.build_time, Launches::new()) {
+        let _ = store.watch(folder, entry, folders.iter().cloned());
+    }
+}
+
+/// Sees that the queue has a worker. Gives the reason if this process cannot safely have one now.
+pub fn start_worker(folder: &Folder, settings: &Settings, queue: &Key) -> Result<Option<String>> {
+    // A worker looks for jobs once more after giving up its lock, so one that holds it will see every job.
+    let served = folder.held(PendingKind::QueueLock);
+    if served.contains(queue) {
+        return Ok(None);
+    } else if served.len() >= MAX_QUEUES {
+        return Ok(Some(format!("{MAX_QUEUES} workers are running")));
+    } else if let Some(limit) = process::scarce_resource() {
+        return Ok(Some(format!("{limit} leaves no room for a worker")));
+    }
+    let mut command = worker::command(Role::Store, worker::find_command(None)?, settings);
+    remote::pass_on_to(&mut command, settings, true);
+    worker::start(&command)?.tell(queue)?;
+    Ok(None)
+}
+
+/// Starts a worker for the jobs that earlier processes have left in this request's queue.
+pub(super) fn resume_once(request: &Request) {
+    static HAS_LOOKED: AtomicBool = AtomicBool::new(false);
+    if request.plan.store != Store::Background || HAS_LOOKED.swap(true, Relaxed) {
+        return;
+    }
+    let settings = &request.plan.settings;
+    let Some(folder) = settings.dir().and_then(Folder::open).ok().flatten() else { return };
+    let jobs = folder.pending_files(PendingKind::Job);
+    let queue = (!jobs.is_empty()).then(|| Queue::of(request).id());
+    if let Some(queue) = queue.filter(|queue| jobs.iter().any(|job| job.first_key == *queue)) {
+        let _ = start_worker(&folder, settings, &queue);
+    }
+}
+
+pub fn note_failure(folder: &Folder, key: &Key, error: &Error) {
+    let _ = folder.put_pending(PendingKind::Failure, &[*key], &encode(error));
+}
+
+/// Why a worker could not store this, if that is still remembered. A crash would happen again; anything else may not.
+pub(super) fn noted_failure(folder: &Folder, key: &Key) -> Option<Error> {
+    let file = OpenFile::open(&folder.pending_path(PendingKind::Failure, &[*key])).ok()??;
+    let error: Error = decode(&file.read().ok()?).ok()?;
+    let remembered = if error.status == OCLSHIM_ERROR_COMPILER_CRASHED { FAILURES_LAST } else { DAY };
+    (file.info.modified.elapsed().unwrap_or_default() < remembered).then_some(error)
 }

@@ -1,108 +1,52 @@
-//! Tells of each request: in the counters, the log, and for `oclshim run` its tally and recording.
+//! Reports each request: in the counters, the log, and for `oclshim run` its tally and recording.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::counters::{self, Counter};
-use super::settings::Log;
-use super::{Request, settings};
-use crate::base::{Error, Result, one_line, quoted};
-use crate::format::recording;
-use crate::model::{Bypass, Kind, Origin, Outcome, Verdict};
-use crate::os::{environment, files};
-
-/// A file that gets a line for each [`Event`].
-pub const TALLY_VARIABLE: &str = "OCLSHIM_RUN_TALLY";
-/// The folder to record into.
-pub const RECORD_VARIABLE: &str = "OCLSHIM_RUN_RECORD";
-
-/// Hears each line of the log.
-pub type Listener = Arc<dyn Fn(&str) + Send + Sync>;
-
-/// What `oclshim run` hears of. Each has a detail.
-#[derive(Clone, Copy)]
-pub enum Event {
-    LayerLoaded,
-    /// With the microseconds saved.
-    Hit,
-    Miss,
-    Bypass,
-    /// With the file.
-    Recorded,
-    /// With the reason.
-    Unrecorded,
-}
-
-impl Event {
-    /// The command and the library may be of different releases, so these never change.
-    fn word(self) -> &'static str {
-        match self {
-            Event::LayerLoaded => "layer",
-            Event::Hit => "hit",
-            Event::Miss => "miss",
-            Event::Bypass => "bypass",
-            Event::Recorded => "recorded",
-            Event::Unrecorded => "unrecorded",
-        }
-    }
-
-    pub fn tally(self, detail: impl Display) {
-        if let Some(path) = environment::variable(TALLY_VARIABLE) {
-            // Never created here: a daemon may outlive the command that it was started by.
-            let _ = files::append(
-                path.as_ref(),
-                &format!("{} {}\n", self.word(), one_line(&detail.to_string())),
-                false,
-            );
-        }
-    }
-
-    /// The detail of each such event in a tally.
-    pub fn details_in(self, tally: &str) -> impl Iterator<Item = &str> {
-        tally.lines().filter_map(move |line| line.strip_prefix(self.word())?.strip_prefix(' '))
-    }
-}
-
-/// Whether each request must be told of, beyond counting it.
-pub(crate) fn is_watched() -> bool {
-    settings::log_destination().is_some() || environment::variable(TALLY_VARIABLE).is_some()
-}
+use super::Request;
+use crate::base::limits::MAX_BLOB_SIZE;
+use crate::base::quoted;
+use crate::format::{Recorded, recording};
+use crate::model::{Bypass, Kind, Origin, Outcome, Verdict, hex};
+use crate::os::files;
+use crate::report::counters::{self, Counter};
+use crate::report::{Event, log};
+use crate::settings::Settings;
 
 /// `saved` is zero except for a hit.
-pub(crate) fn report(request: &Request, outcome: &Outcome, succeeded: bool, saved: Duration) {
+pub fn report(request: &Request, outcome: &Outcome, succeeded: bool, saved: Duration) {
+    let (settings, recipe) = (&request.plan.settings, &request.recipe);
     let subject = || {
-        let flags =
-            request.recipe.flags().text().map_or(String::new(), |flags| format!(" {}", quoted(flags)));
-        request.recipe.label() + &flags
+        recipe.label() + &recipe.flags().text().map_or(String::new(), |flags| format!(" {}", quoted(flags)))
     };
-    tell(
-        request.policy.own_cache.log.as_ref(),
-        subject,
-        outcome,
-        succeeded,
-        request.started.elapsed(),
-        saved,
-    );
-    let is_recordable = succeeded && request.recipe.first_source().kind() != Kind::Binary;
-    if let Some(dir) = environment::variable(RECORD_VARIABLE).filter(|_| is_recordable) {
-        match record(request, dir.as_ref()) {
-            Ok(file) => Event::Recorded.tally(file.display()),
-            Err(why) => Event::Unrecorded.tally(why),
+    report_outcome(settings, subject, outcome, succeeded, request.started.elapsed(), saved);
+    let is_recordable = succeeded && recipe.first_source().kind() != Kind::Binary;
+    if let Some(dir) = settings.record_dir.as_ref().filter(|_| is_recordable) {
+        let key = hex(&request.plan.keys.first().copied().unwrap_or_default());
+        match record(request, dir) {
+            Ok(file) => Event::Recorded
+                .tally(settings, format_args!("{key} {}", file.file_name().unwrap_or_default().display())),
+            Err(why) => Event::Unrecorded.tally(settings, why),
         }
     }
 }
 
-/// Tells of a build that could not even be made a request.
+/// Reports a build that could not even be made a request.
 pub fn report_unserved(subject: impl Display, bypass: Bypass, time: Duration) {
     let outcome = Outcome { bypass: Some(bypass), ..Origin::Built.into() };
-    tell(None, || subject.to_string(), &outcome, true, time, Duration::ZERO);
+    report_outcome(
+        &Settings::even_if_malformed(),
+        || subject.to_string(),
+        &outcome,
+        true,
+        time,
+        Duration::ZERO,
+    );
 }
 
-fn tell(
-    listener: Option<&Listener>,
+pub fn report_outcome(
+    settings: &Settings,
     subject: impl Fn() -> String,
     outcome: &Outcome,
     succeeded: bool,
@@ -114,6 +58,7 @@ fn tell(
             let (counter, tier) = match outcome.origin {
                 Origin::Disk => (Counter::DiskHits, "disk"),
                 Origin::CachePath => (Counter::CachePathHits, "path"),
+                Origin::Bundle => (Counter::CachePathHits, "bundle"),
                 Origin::Remote => (Counter::RemoteHits, "remote"),
                 _ => (Counter::MemoryHits, "memory"),
             };
@@ -130,43 +75,18 @@ fn tell(
             (Event::Bypass, reason.name())
         }
     };
-    log(listener, || {
+    log(settings, || {
         let why = outcome.bypass.as_ref().map_or(String::new(), |bypass| format!(" ({bypass})"));
         format!("{} {detail} {:.2} ms {}{why}", event.word(), time.as_secs_f64() * 1e3, subject())
     });
-    event.tally(saved.as_micros());
-}
-
-/// A log that cannot be written must not fail a build; [`check_log`] tells of it.
-pub(crate) fn log(listener: Option<&Listener>, line: impl Fn() -> String) {
-    static HAS_COMPLAINED: AtomicBool = AtomicBool::new(false);
-    listener.inspect(|listen| listen(&one_line(&line())));
-    let Some(destination) = settings::log_destination() else { return };
-    let line = format!("oclshim: {}\n", one_line(&line()));
-    let _ = match destination {
-        Ok(Log::File(path)) => files::append(&path, &line, true),
-        // Whoever set it wants a log, and would otherwise wait for one in vain.
-        Err(error) if !HAS_COMPLAINED.swap(true, Ordering::Relaxed) => {
-            files::print_error(&format!("oclshim: {error}\n{line}"))
-        }
-        _ => files::print_error(&line),
-    };
-}
-
-pub(super) fn check_log() -> Result<()> {
-    let Some(Log::File(path)) = settings::log_destination().transpose()? else { return Ok(()) };
-    files::append(&path, "", true).map_err(|cause| {
-        let mut error = Error::io("write the log", &path, cause);
-        error.message +=
-            "; set OCLSHIM_LOG to stderr, or to a file in a folder that exists and can be written";
-        error
-    })
+    event.tally(settings, saved.as_micros());
 }
 
 fn record(request: &Request, dir: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
     let bytes = request.inputs.record(&request.recipe)?.encode();
     let path = dir.join(&blake3::hash(&bytes).to_hex()[..32]).with_extension(recording::EXTENSION);
-    if !files::read(&path, bytes.len()).is_ok_and(|existing| existing == bytes) {
+    // One that is there may have gained launches since.
+    if files::read(&path, MAX_BLOB_SIZE).and_then(|existing| Recorded::decode(&existing)).is_err() {
         files::write(&path, &bytes)?;
     }
     Ok(path)

@@ -1,90 +1,90 @@
 //! Looks for a request's entries in each tier in turn.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::counters::{self, Counter};
-use super::memory::Memory;
-use super::remote::{self, Remote};
-use super::settings::{Mode, Settings};
-use super::tier::{self, Tier};
-use super::{Folder, Obtained, Request, Wanted, report, store};
+use super::complete::{LaunchCheck, missing_launches};
+use super::load::read_entry;
+use super::report::report;
+use super::{Request, Wanted, pending, store};
 use crate::base::status::OCLSHIM_ERROR_DAMAGED;
 use crate::compile::Entries;
 use crate::format::Entry;
-use crate::model::{Key, Origin, Outcome};
+use crate::model::{Key, Launches, Origin, Outcome};
 use crate::opencl::NativeProgram;
-use crate::os::process;
+use crate::report::counters::{self, Counter};
+use crate::storage::{self, Folder, Reach, Tier, remote};
+
+pub struct Obtained {
+    /// `None` only after a hit for [`Wanted::Binaries`].
+    pub native: Option<NativeProgram>,
+    pub outcome: Outcome,
+    /// What a hit found, or what was exported after a build. Empty if nothing was.
+    pub entries: Entries,
+}
 
 /// It remembers the useless entries that it has met, so that it counts and tries each only once.
-/// They stay where they are until a store replaces them: removing one without its lock could
-/// remove its replacement.
+/// They stay where they are until a store replaces them: removing one could remove its replacement.
 pub struct Search<'a> {
     request: &'a Request,
     /// By the tier's position, and the key.
     damaged: Vec<(usize, Key)>,
     refused: Vec<Entries>,
+    /// The launches of entries that lack some of those that a worker needs. Their replacement must keep them.
+    pub earlier_launches: Launches,
 }
 
-/// Each is opened only when the search reaches it, and is `None` if it cannot be.
-fn tiers(settings: &Settings) -> impl Iterator<Item = (Origin, Option<Box<dyn Tier>>)> {
-    let boxed = |folder: Folder| Box::new(folder) as Box<dyn Tier>;
-    let memory = (Origin::Memory, Some(Box::new(Memory { scope: settings.scope() }) as Box<dyn Tier>));
-    let own = std::iter::once_with(move || {
-        let folder = settings.dir.as_ref().ok().and_then(|dir| Folder::open(dir).ok()?);
-        (Origin::Disk, folder.map(|folder| boxed(folder.marking_use(settings.mode == Mode::On))))
-    });
-    let shipped =
-        settings.path.iter().map(move |dir| (Origin::CachePath, tier::open_shipped(dir).ok().flatten()));
-    let remote = std::iter::once_with(|| {
-        (Origin::Remote, Remote::open().map(|remote| Box::new(remote) as Box<dyn Tier>))
-    });
-    [memory].into_iter().chain(own).chain(shipped).chain(remote)
+/// Only the search, for a batch, which has workers build the misses.
+pub fn find(request: &Request) -> Option<Obtained> {
+    Search::new(request).run(Reach::Everywhere)
 }
 
 impl<'a> Search<'a> {
     pub fn new(request: &'a Request) -> Search<'a> {
-        Search { request, damaged: Vec::new(), refused: Vec::new() }
+        Search { request, damaged: Vec::new(), refused: Vec::new(), earlier_launches: Launches::new() }
     }
 
-    pub fn run(&mut self) -> Option<Obtained> {
-        self.run_in(|_| true)
+    pub fn run(&mut self, reach: Reach) -> Option<Obtained> {
+        let plan = &self.request.plan;
+        (plan.bypass.is_none() && plan.wanted != Wanted::Build).then_some(())?;
+        let is_reached = |tier: &Tier| reach == Reach::Everywhere || tier.origin() != Origin::Remote;
+        let started = Instant::now();
+        let mut tiers = storage::tiers(&plan.settings).enumerate();
+        tiers.find_map(|(position, tier)| self.try_tier(&tier.filter(is_reached)?, position, started))
     }
 
-    pub fn run_locally(&mut self) -> Option<Obtained> {
-        self.run_in(|origin| origin != Origin::Remote)
-    }
-
-    fn run_in(&mut self, is_asked: impl Fn(Origin) -> bool) -> Option<Obtained> {
-        let (request, started) = (self.request, Instant::now());
-        let settings = request.storable().ok().filter(|_| request.policy.wanted != Wanted::Build)?;
-        tiers(settings).enumerate().find_map(|(position, (origin, tier))| {
-            let tier = tier.filter(|_| is_asked(origin))?;
-            let entries: Entries =
-                request.keys().iter().map(|key| self.read(&*tier, position, key)).collect::<Option<_>>()?;
-            let is_too_large = |entry: &Arc<Entry>| entry.binary().len() as u64 > process::file_size_limit();
-            if request.family().binaries_pass_through_files() && entries.iter().any(is_too_large) {
-                return None;
-            }
-            let native =
-                if request.policy.wanted == Wanted::Program { Some(self.load(&entries)?) } else { None };
-            store::keep_in_memory(request, settings, &entries);
-            if origin == Origin::Remote {
-                remote::keep_hit(settings, &entries);
-            }
-            let outcome = Outcome { origin, bypass: None, keys: request.keys().to_vec() };
-            report::report(
-                request,
-                &outcome,
-                true,
-                entries[0].facts.build_time.saturating_sub(started.elapsed()),
+    fn try_tier(&mut self, tier: &Tier, position: usize, started: Instant) -> Option<Obtained> {
+        let (request, plan, origin) = (self.request, &self.request.plan, tier.origin());
+        let entries: Entries =
+            plan.keys.iter().map(|key| self.read(tier, position, key)).collect::<Option<_>>()?;
+        if let Some(task) = &plan.task
+            && entries.iter().any(|entry| missing_launches(entry, task.launches.iter().cloned()).is_some())
+            && request.profile().archive.is_some()
+        {
+            self.earlier_launches.extend(entries.iter().flat_map(|entry| entry.facts.launches.clone()));
+            return None;
+        }
+        let launch_check = LaunchCheck::before_load(request, origin, &entries);
+        let native = if plan.wanted == Wanted::Program { Some(self.load(&entries)?) } else { None };
+        store::keep_in_memory(plan, &entries);
+        if origin == Origin::Remote {
+            // Without a local copy, the next run asks the remote again.
+            let _ = Folder::create(&plan.settings)
+                .and_then(|folder| store::write(&folder, &plan.settings, &entries));
+            remote::note_hit(
+                &plan.settings,
+                entries.first().map_or(Duration::ZERO, |entry| entry.facts.build_time),
             );
-            Some(Obtained { native, outcome, entries })
-        })
+        }
+        let outcome = Outcome { origin, bypass: None, keys: plan.keys.clone() };
+        report(request, &outcome, true, entries[0].facts.build_time.saturating_sub(started.elapsed()));
+        pending::resume_once(request);
+        launch_check.inspect(|check| check.after_hit(request, &entries));
+        Some(Obtained { native, outcome, entries })
     }
 
-    fn read(&mut self, tier: &dyn Tier, position: usize, key: &Key) -> Option<Arc<Entry>> {
-        let read = tier::read(tier, key);
+    fn read(&mut self, tier: &Tier, position: usize, key: &Key) -> Option<Arc<Entry>> {
+        let read = read_entry(key, tier.get(&self.request.plan.settings, key));
         let is_damaged = read.as_ref().is_err_and(|error| error.status == OCLSHIM_ERROR_DAMAGED);
         if is_damaged && !self.damaged.contains(&(position, *key)) {
             counters::add(Counter::Damaged, 1);
@@ -98,11 +98,6 @@ impl<'a> Search<'a> {
         if self.refused.iter().any(is_same) {
             return None;
         }
-        let native = self.request.load(entries).ok();
-        if native.is_none() {
-            counters::add(Counter::Refused, 1);
-            self.refused.push(entries.clone());
-        }
-        native
+        self.request.load(entries).inspect_err(|_| self.refused.push(entries.clone())).ok()
     }
 }

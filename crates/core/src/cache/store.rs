@@ -1,204 +1,241 @@
-//! What becomes of a program that had to be built. It is settled before the build, and done after it.
+//! Carries out the plan's store: it is prepared before the build, and finished after it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use cl_sys::{CL_BUILD_IN_PROGRESS, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE};
+use cl_sys::CL_BUILD_IN_PROGRESS;
 
-use super::memory::Memory;
-use super::settings::{Mode, Settings, StoreTime};
-use super::tier::{self, Tier};
-use super::{Caller, Folder, Request, Wanted};
-use crate::base::status::OCLSHIM_ERROR_COMPILER_CRASHED;
+use super::load::read_entry;
+use super::plan::{Plan, Store};
+use super::{Request, Wanted, pending};
+use crate::base::status::{OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_NEWER_FORMAT};
 use crate::base::{Error, Result};
-use crate::compile::Entries;
-use crate::model::{Bypass, Key, Reason};
+use crate::compile::{Entries, Export, has_variables};
+use crate::model::{Bypass, Key, Launches, Reason, add_launches};
 use crate::opencl::{NativeProgram, Target};
-use crate::os::{FileLock, process};
+use crate::settings::Settings;
+use crate::storage::remote::{self, LeaseUse};
+use crate::storage::{Folder, LockUse, Reach, Turn, TurnRules, Waited, memory, wait_for_turn};
 
-/// No binary of one kernel comes near this.
-const ROOM_FOR_AN_EXPORT: u64 = 64 << 20;
-
-pub enum Store {
-    /// Nothing is exported.
-    Never(Option<Bypass>),
-    /// The folder is not to be written, or for this reason cannot be.
-    InMemory(Option<Bypass>),
-    /// The locks cover the export as well as the build: PoCL 3.1 exports half a binary if
-    /// another process is building it.
-    Now { folder: Folder, _locks: Vec<FileLock> },
-    /// A worker will build it again, and export that.
-    Background(Folder),
-    /// This is that worker. Nobody may wait for it, so it locks only to write; its driver's cache is its own.
-    Unhurried(Folder),
+pub struct PreparedStore<'a> {
+    request: &'a Request,
+    /// The plan's, or less if the folder does not allow that.
+    store: Store,
+    folder: Option<Folder>,
+    /// It covers the export as well as the build: PoCL 3.1 exports half a binary if another process is building it.
+    turn: Turn,
 }
 
-pub fn is_left_to_a_worker(request: &Request, settings: &Settings) -> bool {
-    let Request { policy, recipe, .. } = request;
-    let export_compiles = request.family().export_compiles() && recipe.is_executable();
-    policy.caller == Caller::Application
-        && (policy.wanted != Wanted::Binaries || export_compiles)
-        && !request.is_moved()
-        && settings
-            .store
-            .map_or(policy.spares_export && export_compiles, |time| time == StoreTime::Background)
+pub struct Built<'a> {
+    pub native: &'a NativeProgram,
+    pub time: Duration,
+    /// Those of the entry that this build replaces.
+    pub earlier_launches: Launches,
 }
 
-impl Store {
-    pub fn prepare(request: &Request) -> Store {
-        let settings = match request.storable() {
-            Ok(settings) => settings,
-            Err(bypass) => return Store::Never(Some(bypass)),
-        };
-        if request.family().binaries_pass_through_files() && process::file_size_limit() < ROOM_FOR_AN_EXPORT {
-            let why = "the driver writes files to export, and `ulimit -f` is under 64 MiB";
-            return Store::Never(Some(Bypass::new(Reason::ExportFailed, why)));
-        }
-        let is_left = is_left_to_a_worker(request, settings);
-        let without_folder = if is_left { Store::Never } else { Store::InMemory };
-        if settings.mode == Mode::Readonly {
-            return without_folder(None);
-        }
-        let folder = settings.dir.clone().and_then(|dir| Folder::create(&dir, settings.size));
-        let store = folder.and_then(|folder| Store::in_folder(request, folder, is_left));
-        store.unwrap_or_else(|error| without_folder(Some(Bypass::new(Reason::UnusableDir, error))))
-    }
-
-    fn in_folder(request: &Request, folder: Folder, is_left: bool) -> Result<Store> {
-        // What crashed a worker would crash the application.
-        let noted =
-            folder.noted_failure(&request.keys()[0]).filter(|_| request.policy.caller != Caller::Batch);
-        if let Some(error) = noted.filter(|error| is_left || error.status == OCLSHIM_ERROR_COMPILER_CRASHED) {
-            let why = format_args!("in the background, {error}; `oclshim cache clear` has it tried again");
-            return Ok(Store::Never(Some(Bypass::new(Reason::ExportFailed, why))));
-        }
-        let is_stored = |key: &Key| matches!(tier::read(&folder, key), Ok(Some(_)));
-        Ok(if request.policy.wanted == Wanted::Build && request.keys().iter().all(is_stored) {
-            Store::Never(None)
-        } else if is_left {
-            Store::Background(folder)
-        } else if request.policy.caller == Caller::Background {
-            Store::Unhurried(folder)
-        } else {
-            match lock_all(&folder, request.keys(), request.deadline())? {
-                Some(_locks) => Store::Now { folder, _locks },
-                None => Store::Never(Some(Bypass::new(Reason::WaitExpired, ""))),
+impl<'a> PreparedStore<'a> {
+    /// Waits for this process's turn. The error is what `search` found meanwhile.
+    pub fn new<T>(
+        request: &'a Request,
+        search: impl FnMut(Reach) -> Option<T>,
+    ) -> Result<PreparedStore<'a>, T> {
+        let plan = &request.plan;
+        let unusable = |error| plan.store.without_folder(Some(Bypass::new(Reason::UnusableDir, error)));
+        let (mut store, folder) = match plan.store.needs_folder().then(|| Folder::create(&plan.settings)) {
+            None => (plan.store.clone(), None),
+            Some(Ok(folder)) => {
+                (reason_not_to_store(plan, &folder).map_or(plan.store.clone(), Store::Never), Some(folder))
             }
-        })
-    }
-
-    /// Whether this process is to put the entries in the folder itself.
-    pub fn will_write(&self) -> bool {
-        matches!(self, Store::Now { .. } | Store::Unhurried(_))
-    }
-
-    pub fn may_have_waited(&self) -> bool {
-        matches!(self, Store::Now { .. } | Store::Never(Some(Bypass { reason: Reason::WaitExpired, .. })))
+            Some(Err(error)) => (unusable(error), None),
+        };
+        let only_watches =
+            TurnRules { lease: plan.turn.lease.min(LeaseUse::Watch), lock: LockUse::None, ..plan.turn };
+        let rules = if store.needs_folder() { plan.turn } else { only_watches };
+        let subject = || request.recipe.label();
+        let waited = (plan.bypass.is_none())
+            .then(|| wait_for_turn(&plan.settings, folder.as_ref(), &plan.keys, rules, &subject, search));
+        let turn = match waited {
+            Some(Ok(Waited::Found(hit))) => return Err(hit),
+            Some(Ok(Waited::Turn(turn))) if !turn.has_expired || store == Store::Background => turn,
+            Some(Ok(Waited::Turn(_))) => {
+                store = Store::Never(Some(Bypass::new(Reason::WaitExpired, "")));
+                Turn::default()
+            }
+            Some(Err(error)) => {
+                store = unusable(error);
+                Turn::default()
+            }
+            None => Turn::default(),
+        };
+        Ok(PreparedStore { request, store, folder, turn })
     }
 
     /// `built` is `None` after a failure. Gives what was exported, and why nothing was stored.
     pub fn finish(
-        self,
-        request: &Request,
-        built: Option<&NativeProgram>,
-        build_time: Duration,
+        mut self,
+        built: Option<Built>,
+        build_again: fn(&Request) -> Result<NativeProgram>,
     ) -> (Entries, Option<Bypass>) {
+        let foreseen =
+            if let Store::Never(why) | Store::InMemory(why) = &self.store { why.clone() } else { None };
+        let Some(built) = built else { return (Entries::new(), foreseen) };
+        let (request, plan) = (self.request, &self.request.plan);
         // A driver that was given a callback may still be at it, and the application has asked not to wait.
-        let is_building = |native: &NativeProgram| {
-            request.targets.iter().any(|target| native.build_state(target.device) == Ok(CL_BUILD_IN_PROGRESS))
-        };
-        let store = match self {
-            Store::Now { folder, .. } if built.is_some_and(is_building) => Store::Background(folder),
-            Store::InMemory(bypass) if built.is_some_and(is_building) => Store::Never(bypass),
-            store => store,
-        };
-        let mut entries = Entries::new();
-        let failure = match (built, request.keyed()) {
-            (Some(native), Ok(settings)) => {
-                store.keep(request, settings, native, build_time, &mut entries).err()
-            }
-            _ => None,
-        };
-        match store {
-            Store::Never(foreseen) | Store::InMemory(foreseen) => (entries, failure.or(foreseen)),
-            _ => (entries, failure),
+        let is_building =
+            |target: &Target| built.native.build_state(target.device) == Ok(CL_BUILD_IN_PROGRESS);
+        if request.targets.iter().any(is_building) {
+            self.store = if self.store.needs_folder() { Store::Background } else { Store::Never(None) };
         }
-    }
-
-    fn keep(
-        &self,
-        request: &Request,
-        settings: &Settings,
-        native: &NativeProgram,
-        build_time: Duration,
-        entries: &mut Entries,
-    ) -> Result<(), Bypass> {
-        let exports = match self {
-            Store::Never(_) | Store::Background(_) => false,
-            Store::InMemory(_) => request.policy.keeps_in_memory && request.policy.wanted != Wanted::Build,
-            Store::Now { .. } | Store::Unhurried(_) => true,
+        let exports = match self.store {
+            Store::Never(_) | Store::Background => plan.always_exports,
+            Store::InMemory(_) => {
+                plan.always_exports || (plan.keeps_in_memory && plan.wanted != Wanted::Build)
+            }
+            Store::Now | Store::InWorker => true,
         };
-        let export_failed = |error: Error| Bypass::new(Reason::ExportFailed, error);
-        let store_failed = |error: Error| Bypass::new(Reason::StoreFailed, error);
-        let fresh = (exports && (request.policy.is_rebuild || export_would_spoil(request, native)))
-            .then(|| request.build())
-            .transpose()
-            .map_err(export_failed)?;
+        let exported = if exports { export(request, &built, build_again) } else { Ok(Entries::new()) };
         // Also for a program that is only shared.
-        if !request.inputs_are_unchanged() {
-            return Err(Bypass::new(Reason::InputsChanged, ""));
+        if !plan.keys.is_empty() && !request.inputs_are_unchanged() {
+            return (
+                exported.ok().filter(|_| plan.always_exports).unwrap_or_default(),
+                Some(Bypass::new(Reason::InputsChanged, "")),
+            );
         }
-        if exports {
-            *entries = request.export(fresh.as_ref().unwrap_or(native), build_time).map_err(export_failed)?;
-            keep_in_memory(request, settings, entries);
-        }
-        let write =
-            |folder| entries.iter().try_for_each(|entry| tier::write(folder, entry)).map_err(store_failed);
-        match self {
-            Store::Never(_) | Store::InMemory(_) => Ok(()),
-            Store::Now { folder, .. } => write(folder),
-            Store::Background(folder) => folder.enqueue(request, build_time, settings.size),
-            Store::Unhurried(folder) => {
-                prove(request, entries).map_err(export_failed)?;
-                let locks = lock_all(folder, request.keys(), Instant::now() + Duration::from_secs(1));
-                let _locks =
-                    locks.map_err(store_failed)?.ok_or_else(|| Bypass::new(Reason::WaitExpired, ""))?;
-                write(folder)
+        match exported {
+            Ok(entries) => {
+                let failure = self.keep(&entries, built.time).err();
+                (entries, failure.or(foreseen))
+            }
+            Err(error) => {
+                (Entries::new(), plan.bypass.clone().or(Some(Bypass::new(Reason::ExportFailed, error))))
             }
         }
     }
+
+    fn keep(self, entries: &Entries, build_time: Duration) -> Result<(), Bypass> {
+        let (request, plan) = (self.request, &self.request.plan);
+        keep_in_memory(plan, entries);
+        let Some(folder) = self.folder.filter(|_| self.store.needs_folder()) else { return Ok(()) };
+        match self.store {
+            Store::Background => return pending::enqueue(&folder, request, build_time, Launches::new()),
+            Store::InWorker => {
+                prove(request, entries).map_err(|error| Bypass::new(Reason::ExportFailed, error))?
+            }
+            _ => {}
+        }
+        write(&folder, &plan.settings, entries).map_err(|error| Bypass::new(Reason::StoreFailed, error))?;
+        share(self.turn, &plan.settings, entries, &|| request.recipe.label());
+        // A worker is ended with all that it started.
+        if plan.task.is_some() {
+            remote::flush(&plan.settings);
+        }
+        Ok(())
+    }
 }
 
-/// It matters only where the program will be run.
-fn export_would_spoil(request: &Request, native: &NativeProgram) -> bool {
-    let has_variables = |target: &Target| {
-        let size = native.build_info(target.device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
-        size.is_ok_and(|size| size.iter().any(|byte| *byte != 0))
+/// The inner `None` is for a program that is stored already.
+fn reason_not_to_store(plan: &Plan, folder: &Folder) -> Option<Option<Bypass>> {
+    // What crashed a worker would crash the application. A batch's worker may try again.
+    let matters =
+        |error: &Error| plan.store == Store::Background || error.status == OCLSHIM_ERROR_COMPILER_CRASHED;
+    if let Some(error) =
+        pending::noted_failure(folder, &plan.keys[0]).filter(|error| matters(error) && plan.task.is_none())
+    {
+        let why = format_args!("in the background, {error}; `oclshim cache clear` has it tried again");
+        return Some(Some(Bypass::new(Reason::ExportFailed, why)));
+    }
+    let is_stored = |key: &Key| matches!(read_entry(key, folder.get(key, false)), Ok(Some(_)));
+    (plan.wanted == Wanted::Build && plan.keys.iter().all(is_stored)).then_some(None)
+}
+
+/// A program with no keys gets blank ones.
+fn export(
+    request: &Request,
+    built: &Built,
+    build_again: fn(&Request) -> Result<NativeProgram>,
+) -> Result<Entries> {
+    let Request { recipe, targets, plan, .. } = request;
+    // A worker's program is never run, so it does not matter if the export spoils it.
+    let would_spoil = || {
+        plan.task.is_none()
+            && request.profile().export_spoils_variables
+            && recipe.is_executable()
+            && has_variables(built.native, targets)
     };
-    request.policy.caller == Caller::Application
-        && request.family().export_spoils_variables()
-        && request.recipe.is_executable()
-        && request.targets.iter().any(has_variables)
-}
-
-/// In one order for everyone, so that two builders never wait for each other.
-fn lock_all(folder: &Folder, keys: &[Key], deadline: Instant) -> Result<Option<Vec<FileLock>>> {
-    let mut keys = keys.to_vec();
-    keys.sort_unstable();
-    keys.dedup();
-    keys.iter().map(|key| folder.lock(key, deadline)).collect()
+    let fresh = (plan.exports_fresh_build || would_spoil()).then(|| build_again(request)).transpose()?;
+    let (mut keys, mut launches) = (plan.keys.clone(), built.earlier_launches.clone());
+    keys.resize(targets.len(), Key::default());
+    add_launches(&mut launches, plan.task.iter().flat_map(|task| task.launches.clone()));
+    let export = Export {
+        recipe,
+        targets,
+        keys: &keys,
+        build_time: built.time,
+        root_in_logs: request.relocated.as_ref().and_then(|relocated| relocated.root.as_deref()),
+        in_worker: plan.task.as_ref().map(|task| (&launches, task.application_cache.as_ref())),
+    };
+    export.entries_of(fresh.as_ref().unwrap_or(built.native))
 }
 
 /// If loading them crashes, it is a worker that dies, and no application ever gets them.
 fn prove(request: &Request, entries: &Entries) -> Result<()> {
     let loaded = request.load(entries)?;
-    match !request.recipe.is_executable() || loaded.kernels()?.len() == entries[0].kernels().len() {
+    let expected = entries[0].kernels().len();
+    let count = || match request.profile().creating_kernels_compiles {
+        true => loaded.kernel_names().map(|names| names.len()),
+        false => loaded.kernels().map(|kernels| kernels.len()),
+    };
+    match expected == 0 || count()? == expected {
         true => Ok(()),
         false => Err(Error::unsupported("it lacks some of the kernels")),
     }
 }
 
-pub fn keep_in_memory(request: &Request, settings: &Settings, entries: &Entries) {
-    for entry in entries.iter().filter(|_| request.policy.keeps_in_memory) {
-        let _ = Memory { scope: settings.scope() }.put(&entry.facts.key, entry.encoded());
+/// Leaves a later release's entry in its place.
+pub fn write(folder: &Folder, settings: &Settings, entries: &Entries) -> Result<()> {
+    entries.iter().map(|entry| (&entry.facts.key, entry)).try_for_each(|(key, entry)| {
+        match read_entry(key, folder.get(key, false)) {
+            Err(newer) if newer.status == OCLSHIM_ERROR_NEWER_FORMAT => Err(newer),
+            _ => folder.put(key, entry.encoded(), settings.size),
+        }
+    })
+}
+
+pub fn share(turn: Turn, settings: &Settings, entries: &Entries, subject: &dyn Fn() -> String) {
+    let entries = Vec::from_iter(entries.iter().map(|entry| (entry.facts.key, entry.encoded().clone())));
+    turn.share(settings, &entries, subject);
+}
+
+pub fn keep_in_memory(plan: &Plan, entries: &Entries) {
+    for entry in entries.iter().filter(|_| plan.keeps_in_memory) {
+        memory::put(&plan.settings, &entry.facts.key, entry.encoded());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::{Entry, Facts, Format, entry};
+    use crate::settings::ContextSettings;
+
+    // Only Rust can make that release's entry.
+    #[test]
+    fn a_later_releases_entry_is_neither_damage_nor_replaced() -> Result<(), Box<dyn std::error::Error>> {
+        let root = tempfile::tempdir()?;
+        let settings =
+            Settings::of_context(&ContextSettings { dir: Some(root.path().join("cache")), listener: None });
+        let (folder, key) = (Folder::create(&settings)?, [7; 32]);
+        let ours = vec![Entry::new(Facts { key, ..Facts::default() }, &[], b"code").into()];
+        write(&folder, &settings, &ours)?;
+        let theirs = Format { version: entry::FORMAT.version + 1, ..entry::FORMAT }.writer().finish();
+        folder.put(&key, &theirs, u64::MAX)?;
+
+        for refusal in
+            [read_entry(&key, folder.get(&key, false)).err(), write(&folder, &settings, &ours).err()]
+        {
+            assert_eq!(refusal.map(|error| error.status), Some(OCLSHIM_ERROR_NEWER_FORMAT));
+        }
+        assert_eq!(folder.get(&key, false)?, Some(theirs.into()));
+        assert_eq!(folder.prune(0)?, 1);
+        Ok(())
     }
 }

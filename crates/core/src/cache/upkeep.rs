@@ -6,93 +6,106 @@ use std::time::Instant;
 
 use cl_sys::CL_INVALID_OPERATION;
 
-pub use super::memory::clear as clear_memory;
-use super::settings::{Mode, Settings};
-use super::{Folder, Listed, memory, report, tier};
+use super::{read_entry, store};
 use crate::base::{Error, Result};
+use crate::driver::KNOWN;
 use crate::format::Entry;
 use crate::model::Key;
-use crate::os::files;
+use crate::os::paths;
+use crate::report::check_log;
+use crate::settings::{Mode, Settings};
+use crate::storage::{Folder, Listed, Tier, memory};
 
 fn folder() -> Result<Option<Folder>> {
-    Folder::open(&Settings::current()?.dir?)
+    Folder::open(Settings::current()?.dir()?)
 }
 
 /// The folder, if it exists and the mode allows changing it.
-fn changeable_folder(dir: Option<&Path>) -> Result<Option<Folder>> {
-    let settings = Settings::with_dir(dir)?;
+fn changeable_folder(settings: &Settings) -> Result<Option<Folder>> {
     if settings.mode == Mode::Readonly {
         return Err(Error::new(CL_INVALID_OPERATION, "the cache is read-only, so its folder was left alone"));
     }
-    Folder::open(&settings.dir?)
+    Folder::open(settings.dir()?)
 }
 
 /// The least recently used first.
 pub fn list() -> Result<Vec<Listed>> {
-    let Some(folder) = folder()? else { return Ok(Vec::new()) };
-    folder.list_oldest_first().map_err(|cause| Error::io("list", &folder.entries(), cause))
+    folder()?.map_or(Ok(Vec::new()), |folder| folder.list())
 }
 
 /// Looking does not count as using.
 pub fn read(key: &Key) -> Result<Option<Entry>> {
-    folder()?.map_or(Ok(None), |folder| tier::read(&folder, key))
+    folder()?.map_or(Ok(None), |folder| read_entry(key, folder.get(key, false)))
 }
 
 pub fn contains(key: &Key) -> Result<bool> {
-    Ok(folder()?.is_some_and(|folder| files::is_file(&folder.entry_path(key))))
+    Ok(folder()?.is_some_and(|folder| folder.contains(key)))
 }
 
-/// Each sound entry of any cache folder. Gives how many stores were pending there.
-pub fn for_each_entry_in(dir: &Path, mut visit: impl FnMut(Entry)) -> Result<usize> {
-    let Some(folder) = Folder::open_shipped(dir)? else { return Ok(0) };
-    let pending = folder.count_pending().unwrap_or(0);
-    for listed in folder.list_oldest_first().map_err(|cause| Error::io("list", dir, cause))? {
-        tier::read(&folder, &listed.key).ok().flatten().map(&mut visit);
+/// Puts an entry that came from elsewhere in the user's folder.
+pub fn keep(entry: Entry) -> Result<()> {
+    let settings = Settings::current()?;
+    store::write(&Folder::create(&settings)?, &settings, &vec![entry.into()])
+}
+
+/// Each sound entry of any cache folder.
+pub fn for_each_entry_in(dir: &Path, mut visit: impl FnMut(Entry)) -> Result<()> {
+    let Some(folder) = Folder::open_shipped(dir)? else { return Ok(()) };
+    for Listed { key, .. } in folder.list()? {
+        read_entry(&key, folder.get(&key, false)).ok().flatten().map(&mut visit);
     }
-    Ok(pending)
+    Ok(())
 }
 
-/// The number of entries, and their size.
-pub fn usage() -> Result<(u64, u64)> {
-    list().map(|listed| (listed.len() as u64, listed.iter().map(|entry| entry.size).sum()))
+#[derive(Default)]
+pub struct Usage {
+    pub entries: u64,
+    pub entry_bytes: u64,
+    /// Of pending stores, and of the temporary files of workers, running or killed.
+    pub other_bytes: u64,
 }
 
-/// The stores that workers in the background have yet to finish.
-pub fn pending() -> Result<usize> {
-    Ok(folder()?.and_then(|folder| folder.count_pending()).unwrap_or(0))
+pub fn usage() -> Result<Usage> {
+    let Some(folder) = folder()? else { return Ok(Usage::default()) };
+    let listed = folder.list()?;
+    let entry_bytes = listed.iter().map(|entry| entry.size).sum();
+    Ok(Usage { entries: listed.len() as u64, entry_bytes, other_bytes: folder.size_besides_entries() })
 }
 
-/// Whether any worker is still there. It may be clearing up after its last store.
-pub fn has_workers() -> Result<bool> {
-    Ok(folder()?.is_some_and(|folder| folder.count_pending().is_some()))
-}
-
-/// From memory, and from `dir` or else the process's folder.
-pub fn remove(keys: &[Key], dir: Option<&Path>) -> Result<()> {
+/// From memory, and from the folder.
+pub fn remove(keys: &[Key], settings: &Settings) -> Result<()> {
     if keys.is_empty() {
         return Ok(());
     }
     keys.iter().for_each(memory::remove);
-    changeable_folder(dir)?.map_or(Ok(()), |folder| keys.iter().try_for_each(|key| folder.remove(key)))
+    changeable_folder(settings)?.map_or(Ok(()), |folder| keys.iter().try_for_each(|key| folder.remove(key)))
 }
 
 /// Removes the least recently used entries beyond `limit` bytes, and gives how many.
 pub fn prune(limit: u64) -> Result<u64> {
-    changeable_folder(None)?.map_or(Ok(0), |folder| folder.prune(limit))
+    changeable_folder(&*Settings::current()?)?.map_or(Ok(0), |folder| folder.prune(limit))
 }
 
 /// Finds what builds would silently work around: a malformed setting, or an unusable folder or log.
 pub fn check() -> Result<()> {
     let settings = Settings::current()?;
     match settings.mode {
-        Mode::On => {
-            drop(Folder::create(&settings.dir?, settings.size)?.lock(&Key::default(), Instant::now())?)
-        }
-        Mode::Readonly => drop(Folder::open(&settings.dir?)?),
-        Mode::Off => return report::check_log(),
+        Mode::On => drop(Folder::create(&settings)?.lock(&Key::default(), Instant::now())?),
+        Mode::Readonly => drop(Folder::open(settings.dir()?)?),
+        Mode::Off => return check_log(&settings),
     }
     for dir in &settings.path {
-        tier::open_shipped(dir)?.ok_or_else(|| Error::io("use", dir, ErrorKind::NotFound.into()))?;
+        Tier::open_shipped(dir)?.ok_or_else(|| Error::io("use", dir, ErrorKind::NotFound.into()))?;
     }
-    report::check_log()
+    check_log(&settings)
+}
+
+/// After `sudo`, a driver would make its cache in another user's home. For the command, before it has threads.
+pub fn keep_driver_caches_out_of_borrowed_home() {
+    if paths::user_cache_dir().and_then(|dir| paths::borrowed_home_around(&dir)).is_some() {
+        KNOWN
+            .iter()
+            .filter_map(|profile| profile.archive)
+            .for_each(|archive| archive.move_cache_to_own_home());
+    }
 }

@@ -3,8 +3,8 @@
 use cl_sys::*;
 
 use super::Compiler;
-use crate::base::{Error, Result, Status};
-use crate::model::{Kind, Source, binary_fault};
+use crate::base::{Error, Result};
+use crate::model::{Kind, Source};
 use crate::opencl::{Info, NativeProgram, Target, platform};
 
 impl Compiler {
@@ -19,7 +19,7 @@ impl Compiler {
             };
         let as_binary = || {
             let binaries: Vec<_> = targets.iter().map(|target| (target, source.bytes())).collect();
-            self.native_from_binaries(&binaries, &mut vec![0; binaries.len()])
+            self.program_from_binaries(&binaries, false, &mut vec![0; binaries.len()])
         };
         let native = match source.kind() {
             Kind::Text => self.native.program_from_text(source.bytes()),
@@ -36,25 +36,5 @@ impl Compiler {
             }
         };
         native.map_err(|error| error.about(source.label()))
-    }
-
-    pub(crate) fn native_from_binaries(
-        &self,
-        binaries: &[(&Target, &[u8])],
-        statuses: &mut [Status],
-    ) -> Result<NativeProgram> {
-        let mut refusal = None;
-        for ((Target { identity, .. }, binary), status) in binaries.iter().zip(&mut *statuses) {
-            let is_fatal = identity.family().aborts_on(&identity.driver_version, binary);
-            let fault = binary_fault(binary).or(is_fatal.then_some("the binary is not one of this driver's"));
-            *status = if fault.is_some() { CL_INVALID_BINARY } else { CL_SUCCESS };
-            refusal = refusal.or(fault.map(|fault| Error::new(*status, fault).about(&identity.device)));
-        }
-        refusal.map_or(Ok(()), Err)?;
-        let own: Vec<_> =
-            binaries.iter().map(|(target, binary)| super::mended(binary, target.device)).collect();
-        let binaries: Vec<_> =
-            binaries.iter().zip(&own).map(|((target, _), binary)| (target.device, &**binary)).collect();
-        self.native.program_from_binaries(&binaries, statuses)
     }
 }

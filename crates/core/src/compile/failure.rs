@@ -7,14 +7,14 @@ use cl_sys::*;
 use super::{Compiler, diagnostics};
 use crate::base::status::OCLSHIM_ERROR_INVALID_FLAGS;
 use crate::base::{Error, Result, Status, quoted, status};
-use crate::model::{Family, Flags, Kind, Role, Source, Step, without_quotes};
+use crate::model::{Flags, Kind, Role, Source, Step, without_quotes};
 use crate::opencl::{NativeProgram, Target};
 use crate::os::{files, paths};
 
 /// Refuses flags that would crash the targets' driver.
 pub fn check_flags(flags: &[u8], targets: &[Target]) -> Result<()> {
     let identity = &targets[0].identity;
-    let Some(word) = identity.fatal_word(flags) else { return Ok(()) };
+    let Some(word) = (targets[0].profile.fatal_word)(flags) else { return Ok(()) };
     let message = format!(
         "{} would crash on {} in the flags; if it is part of a value with spaces, write -D \"NAME=a b\"",
         identity.platform,
@@ -23,7 +23,7 @@ pub fn check_flags(flags: &[u8], targets: &[Target]) -> Result<()> {
     Err(Error::new(OCLSHIM_ERROR_INVALID_FLAGS, message))
 }
 
-/// The error for a failed build. `logs` has each target's raw log, and whether it failed there.
+/// The error for a failed build. `logs` has each target's heading and log, and whether it failed there.
 fn failure(
     step: Step,
     code: Status,
@@ -36,11 +36,10 @@ fn failure(
     let mut error = Error::driver(code, format_args!("{step} {subject}{with_flags}"));
     let mut sections = Vec::new();
     for (heading, failed, log) in logs {
-        let log = diagnostics::relocate(log, source);
         if !log.trim_ascii().is_empty() {
             let outcome = if *failed { "failed" } else { "succeeded" };
             sections.extend([format!("\n{heading} {outcome}:\n").as_bytes(), log.trim_ascii()].concat());
-            error.log = log;
+            error.log = log.clone();
         }
     }
     if !sections.is_empty() {
@@ -74,7 +73,11 @@ impl Compiler {
             let index = self.targets.iter().position(|own| own.device == target.device)?;
             let failed = native.build_state(target.device) != Ok(CL_BUILD_SUCCESS);
             let log = native.build_text(target.device, CL_PROGRAM_BUILD_LOG).ok()?;
-            Some((format!("device {index} ({})", target.identity.device), failed, log))
+            Some((
+                format!("device {index} ({})", target.identity.device),
+                failed,
+                diagnostics::relocate(&log, source, target.profile),
+            ))
         };
         let mut error =
             failure(step, code, source, flags, &targets.iter().filter_map(log_of).collect::<Vec<_>>());
@@ -85,7 +88,7 @@ impl Compiler {
                 _ => " Release the program's kernels before building it again.",
             };
         }
-        if targets.iter().any(|target| target.identity.family() == Family::Pocl) {
+        if targets[0].profile.ignores_folders_with_spaces {
             error.message.extend(hint_at_space(&error.log, flags));
         }
         Err(error)
@@ -98,7 +101,6 @@ pub fn missing_header(log: &[u8]) -> Option<&Path> {
     before.rsplit(|byte| *byte == b'\'').next().map(paths::from_bytes)
 }
 
-/// PoCL 3.1 takes a quoted `-I` folder with a space in its name, and then does not search it.
 fn hint_at_space(log: &[u8], flags: &[u8]) -> Option<String> {
     let header = missing_header(log)?;
     Flags::parse(flags).ok()?.items().iter().find_map(|item| {
@@ -106,7 +108,7 @@ fn hint_at_space(log: &[u8], flags: &[u8]) -> Option<String> {
         let dir = without_quotes(written);
         (dir.contains(&b' ') && files::is_file(&paths::from_bytes(&dir).join(header))).then(|| {
             format!(
-                "\nnote: {} is in {}, but this PoCL cannot search a folder with a space in its path; give -I a relative path or a symbolic link that has none",
+                "\nnote: {} is in {}, but this driver cannot search a folder with a space in its path; give -I a relative path or a symbolic link that has none",
                 header.display(),
                 quoted(&dir)
             )
@@ -117,9 +119,21 @@ fn hint_at_space(log: &[u8], flags: &[u8]) -> Option<String> {
 /// Whether the same build would surely fail again. A compiler that ran out of something may
 /// give the same status as for a fault in the source, so its log must show such a fault.
 pub fn is_lasting(error: &Error) -> bool {
-    // Mesa tells of a missing function, or an unknown option, without the first word.
+    // Some logs report a missing function, or an unknown option, without the word "error".
     const FAULTS: &[&str] = &["error", "unresolved", "couldn't create clang invocation"];
-    const PASSING: &[&str] = &[
+    let log = String::from_utf8_lossy(&error.log).to_lowercase();
+    match error.status {
+        CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS | CL_INVALID_LINKER_OPTIONS => true,
+        CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE => {
+            FAULTS.iter().any(|sign| log.contains(sign)) && !shows_shortage(&log)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a log or a message says that the machine ran out of something.
+pub fn shows_shortage(text: &str) -> bool {
+    const SHORTAGES: &[&str] = &[
         "out of memory",
         "cannot allocate",
         "bad_alloc",
@@ -129,13 +143,6 @@ pub fn is_lasting(error: &Error) -> bool {
         "temporarily unavailable",
         "input/output error",
     ];
-    let log = String::from_utf8_lossy(&error.log).to_lowercase();
-    let shows = |signs: &[&str]| signs.iter().any(|sign| log.contains(sign));
-    match error.status {
-        CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS | CL_INVALID_LINKER_OPTIONS => true,
-        CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE => {
-            shows(FAULTS) && !shows(PASSING)
-        }
-        _ => false,
-    }
+    let text = text.to_lowercase();
+    SHORTAGES.iter().any(|sign| text.contains(sign))
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::envelope::{Format, Reader, Writer};
+use super::envelope::{Format, Reader, Writer, sent_as_encoded};
 use crate::base::{Result, Status};
-use crate::model::Key;
+use crate::model::{Key, Launches};
 
-pub static FORMAT: Format = Format { magic: b"OCLSHIMC", version: 1, noun: "cache entry" };
+pub static FORMAT: Format = Format { magic: b"OCLSHIMC", version: 2, noun: "cache entry" };
 
 /// What a query gave on the program that was built from source.
 pub type Answer = Result<Vec<u8>, Status>;
@@ -16,12 +16,18 @@ pub type Answer = Result<Vec<u8>, Status>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelFacts {
     pub name: Vec<u8>,
+    /// `None` if the kernel was never created, because that could have compiled it.
+    pub details: Option<KernelDetails>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelDetails {
     pub attributes: Answer,
     /// For each argument, the answers from `CL_KERNEL_ARG_ADDRESS_QUALIFIER` to `CL_KERNEL_ARG_NAME`.
     pub arguments: Vec<Vec<Answer>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Facts {
     pub key: Key,
     /// The name, the device and the flags are for people who list the cache.
@@ -30,6 +36,8 @@ pub struct Facts {
     pub flags: Vec<u8>,
     pub build_time: Duration,
     pub log: Vec<u8>,
+    /// Those that the binary has machine code for.
+    pub launches: Launches,
 }
 
 /// Kept encoded, so that a hit copies neither the binary nor the kernels' many small facts.
@@ -44,11 +52,13 @@ impl Entry {
     pub fn new(facts: Facts, kernels: &[KernelFacts], binary: &[u8]) -> Entry {
         let mut out = FORMAT.writer();
         out.bytes(facts.key).bytes(&facts.name).bytes(&facts.device).bytes(&facts.flags);
-        out.number(facts.build_time.as_micros() as u64).bytes(&facts.log);
+        out.number(facts.build_time.as_micros() as u64).bytes(&facts.log).launches(&facts.launches);
         let kernels_at = out.position();
         out.list(kernels, |out, kernel| {
-            write_answer(out.bytes(&kernel.name), &kernel.attributes);
-            out.list(&kernel.arguments, |out, answers| _ = out.list(answers, write_answer));
+            out.bytes(&kernel.name).optional(kernel.details.as_ref(), |out, details| {
+                write_answer(out, &details.attributes);
+                out.list(&details.arguments, |out, answers| _ = out.list(answers, write_answer));
+            });
         });
         let end = out.bytes(binary).position();
         Entry { facts, encoded: out.finish().into(), kernels_at, binary: end - binary.len()..end }
@@ -64,6 +74,7 @@ impl Entry {
                 flags: input.bytes()?.to_vec(),
                 build_time: Duration::from_micros(input.number()?),
                 log: input.bytes()?.to_vec(),
+                launches: if input.version() == 1 { Launches::new() } else { input.launches()? },
             };
             let kernels_at = input.position();
             input.list(skip_kernel)?;
@@ -83,6 +94,10 @@ impl Entry {
         &self.encoded
     }
 
+    pub fn checksum(&self) -> &[u8] {
+        &self.encoded[self.encoded.len() - 16..]
+    }
+
     pub fn binary(&self) -> &[u8] {
         &self.encoded[self.binary.clone()]
     }
@@ -95,21 +110,29 @@ fn write_answer(out: &mut Writer, answer: &Answer) {
     };
 }
 
-fn read_kernel(input: &mut Reader) -> Result<KernelFacts> {
-    let answer = |input: &mut Reader| Ok(read_answer(input)?.map(<[u8]>::to_vec));
-    Ok(KernelFacts {
-        name: input.bytes()?.to_vec(),
-        attributes: answer(input)?,
-        arguments: input.list(|input| input.list(answer))?,
-    })
+/// Version 1 has the details of every kernel.
+fn read_details<'a, T>(
+    input: &mut Reader<'a>,
+    mut read: impl FnMut(&mut Reader<'a>) -> Result<T>,
+) -> Result<Option<T>> {
+    if input.version() == 1 { read(input).map(Some) } else { input.optional(read) }
 }
 
-/// Checks all that [`read_kernel`] reads.
+fn read_kernel(input: &mut Reader) -> Result<KernelFacts> {
+    let answer = |input: &mut Reader| Ok(read_answer(input)?.map(<[u8]>::to_vec));
+    let details = |input: &mut Reader| {
+        Ok(KernelDetails { attributes: answer(input)?, arguments: input.list(|input| input.list(answer))? })
+    };
+    Ok(KernelFacts { name: input.bytes()?.to_vec(), details: read_details(input, details)? })
+}
+
+/// Checks all that [`read_kernel`] reads, and allocates nothing.
 fn skip_kernel(input: &mut Reader) -> Result<()> {
     let answer = |input: &mut Reader| read_answer(input).map(drop);
     input.bytes()?;
-    answer(input)?;
-    input.list(|input| input.list(answer).map(drop)).map(drop)
+    let details =
+        |input: &mut Reader| answer(input).and_then(|()| input.list(|input| input.list(answer).map(drop)));
+    read_details(input, |input| details(input).map(drop)).map(drop)
 }
 
 fn read_answer<'a>(input: &mut Reader<'a>) -> Result<Result<&'a [u8], Status>> {
@@ -120,3 +143,5 @@ fn read_answer<'a>(input: &mut Reader<'a>) -> Result<Result<&'a [u8], Status>> {
         }
     })
 }
+
+sent_as_encoded!(Entry, |entry| entry.encoded().to_vec(), Entry::decode);

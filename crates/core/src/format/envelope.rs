@@ -155,12 +155,6 @@ impl<'a> Reader<'a> {
         self.bytes()?.try_into().map_err(|_| self.damaged("its key is malformed"))
     }
 
-    /// The value whose position in `all` comes next.
-    pub fn one_of<T: Copy>(&mut self, all: &[T]) -> Result<T> {
-        let position = usize::try_from(self.number()?).unwrap_or(usize::MAX);
-        all.get(position).copied().ok_or_else(|| self.damaged("a number is out of range"))
-    }
-
     pub fn text(&mut self) -> Result<String> {
         Ok(String::from_utf8_lossy(self.bytes()?).into_owned())
     }
@@ -187,3 +181,23 @@ impl<'a> Reader<'a> {
         Source::with_parts(kind, bytes, parts).map_err(|error| self.damaged(&error.message))
     }
 }
+
+/// Lets a message between processes hold a stored format, in its own encoding.
+macro_rules! sent_as_encoded {
+    ($type:ty, |$value:ident| $encode:expr, $decode:expr) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                let $value = self;
+                out.serialize_bytes(&$encode)
+            }
+        }
+
+        impl<'a> serde::Deserialize<'a> for $type {
+            fn deserialize<D: serde::Deserializer<'a>>(input: D) -> Result<Self, D::Error> {
+                $decode(serde_bytes::ByteBuf::deserialize(input)?.into_vec())
+                    .map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(super) use sent_as_encoded;

@@ -7,15 +7,15 @@ pub mod blob;
 pub mod bundle;
 pub mod entry;
 mod envelope;
-pub(crate) mod frame;
 mod identity;
+mod launches;
 mod legacy;
 mod recipe;
 pub mod recording;
 pub mod signed;
 
 pub use blob::{Blob, DeviceBinary};
-pub use entry::{Answer, Entry, Facts, KernelFacts};
+pub use entry::{Answer, Entry, Facts, KernelDetails, KernelFacts};
 pub use envelope::Format;
 pub(crate) use envelope::{Reader, Writer};
 pub use legacy::LegacyProgram;

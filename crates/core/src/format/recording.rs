@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::envelope::{Format, Reader};
+use super::envelope::{Format, Reader, sent_as_encoded};
 use crate::base::Result;
-use crate::model::Recipe;
+use crate::model::{Launches, Recipe};
 use crate::os::paths;
 
-pub static FORMAT: Format = Format { magic: b"OCLSHIMR", version: 2, noun: "recording" };
+pub static FORMAT: Format = Format { magic: b"OCLSHIMR", version: 3, noun: "recording" };
 
 /// A recording is a folder of files with this extension.
 pub const EXTENSION: &str = "oclrec";
@@ -19,6 +19,8 @@ pub struct Recorded {
     /// Empty if the source includes nothing.
     pub working_dir: PathBuf,
     pub headers: Vec<Header>,
+    /// Those that the application made, on a driver that compiles for each.
+    pub launches: Launches,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +31,11 @@ pub struct Header {
 }
 
 impl Recorded {
+    /// A recipe alone, whose headers are wherever it is built.
+    pub fn without_headers(recipe: Arc<Recipe>) -> Recorded {
+        Recorded { recipe, working_dir: PathBuf::new(), headers: Vec::new(), launches: Launches::new() }
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         let mut out = FORMAT.writer();
         out.recipe(&self.recipe);
@@ -36,6 +43,7 @@ impl Recorded {
             out.list(&header.paths, |out, path| _ = out.bytes(paths::to_bytes(path)));
             out.bytes(&header.contents);
         });
+        out.launches(&self.launches);
         out.finish()
     }
 
@@ -47,6 +55,7 @@ impl Recorded {
                 headers: input.list(|input| {
                     Ok(Header { paths: input.list(read_path)?, contents: input.bytes()?.to_vec() })
                 })?,
+                launches: if input.version() < 3 { Launches::new() } else { input.launches()? },
             })
         })
     }
@@ -55,3 +64,10 @@ impl Recorded {
 fn read_path(input: &mut Reader) -> Result<PathBuf> {
     Ok(paths::from_bytes(input.bytes()?).into())
 }
+
+sent_as_encoded!(Recorded, |recorded| recorded.encode(), |bytes: Vec<u8>| Recorded::decode(&bytes));
+sent_as_encoded!(Recipe, |recipe| Recorded::without_headers(recipe.clone().into()).encode(), |bytes: Vec<
+    u8,
+>| {
+    Recorded::decode(&bytes).map(|recorded| Arc::unwrap_or_clone(recorded.recipe))
+});

@@ -9,11 +9,11 @@ use once_cell::sync::{Lazy, OnceCell};
 use super::places::remember_places;
 use super::texts::{self, Proof};
 use super::watch::Stamp;
-use crate::model::{Bypass, Family, Identity, Reason};
+use crate::model::{Bypass, Identity, Reason};
 use crate::os::files::FileKind;
 use crate::os::{environment, files, library};
 
-/// Finer than a [`Family`], where drivers with the same faults have different compilers.
+/// The drivers whose inputs differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
     Pocl,
@@ -57,6 +57,7 @@ const READ_DEBUG_KEYS: &str = "NEOReadDebugKeys";
 /// Those among them that only choose devices, threads, logging or the driver's own cache.
 const HARMLESS_VARIABLES: &[&str] = &[
     "POCL_AFFINITY",
+    "POCL_BINARY_SPECIALIZE_WG",
     "POCL_CACHE_DIR",
     "POCL_CPU_MAX_CU_COUNT",
     "POCL_DEBUG",
@@ -137,17 +138,16 @@ impl Driver {
     pub const ALL: [Driver; 9] = [Pocl, Rusticl, Oclgrind, IntelCpu, IntelGpu, Nvidia, Amd, Clvk, Other];
 
     pub fn of(device: &Identity) -> Driver {
-        match device.family() {
-            Family::Pocl => Pocl,
-            Family::Rusticl => Rusticl,
-            Family::Oclgrind => Oclgrind,
-            Family::Intel if device.platform.contains("Graphics") => IntelGpu,
-            Family::Intel if device.device_version.contains("NEO") => IntelGpu,
-            Family::Intel => IntelCpu,
-            Family::Nvidia => Nvidia,
-            Family::Amd => Amd,
-            Family::Other if device.platform == "clvk" => Clvk,
-            Family::Other => Other,
+        match crate::driver::profile_of(device).name {
+            "PoCL" => Pocl,
+            "rusticl" => Rusticl,
+            "Oclgrind" => Oclgrind,
+            "Intel GPU" => IntelGpu,
+            "Intel CPU" => IntelCpu,
+            "NVIDIA" => Nvidia,
+            "AMD" => Amd,
+            "clvk" => Clvk,
+            _ => Other,
         }
     }
 
@@ -280,4 +280,15 @@ impl DriverSettings {
 /// What the driver's settings add to the flags of every build now.
 pub fn injected_flags(device: &Identity) -> Vec<u8> {
     Driver::of(device).settings().flags()
+}
+
+/// The variables that choose this driver, its devices or its code, as this process has them.
+pub(crate) fn variables_of_driver(device: &Identity) -> Vec<(String, std::ffi::OsString)> {
+    environment::variables_where(|name| is_variable_of_driver(device, name))
+}
+
+pub(crate) fn is_variable_of_driver(device: &Identity, name: &[u8]) -> bool {
+    let is_path =
+        ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"].iter().any(|path| path.as_bytes() == name);
+    Driver::of(device).reads(name) || is_path || HARMLESS_VARIABLES.iter().any(|one| one.as_bytes() == name)
 }

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use drivers::{Driver, DriverSettings};
 pub use drivers::{injected_flags, remember_variables};
+pub(crate) use drivers::{is_variable_of_driver, variables_of_driver};
 use includes::Tree;
 pub use macros::computed_names;
 pub use options::search_dirs;
@@ -189,6 +190,6 @@ impl Inputs {
             let header = Header { paths: header.paths.clone(), contents: header.text.contents.clone() };
             headers.extend((!headers.contains(&header)).then_some(header));
         }
-        Ok(Recorded { recipe: recipe.clone(), working_dir, headers })
+        Ok(Recorded { working_dir, headers, ..Recorded::without_headers(recipe.clone()) })
     }
 }

@@ -4,17 +4,12 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use super::Inputs;
 use crate::format::Writer;
 use crate::model::Key;
 use crate::os::files::{self, FileId, FileInfo, FileKind};
-
-/// Several ticks of the clock that stamps files.
-const SETTLING_TIME: Duration = Duration::from_millis(30);
-/// For file systems that keep whole seconds, or as FAT does, even ones.
-const COARSE_SETTLING_TIME: Duration = Duration::from_secs(3);
 
 /// Differs after any change to a file, or to the names in a folder, if it was settled before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,11 +41,8 @@ impl Stamp {
         }
     }
 
-    /// Two changes within one tick get the same stamp, so a fresh stamp proves nothing.
     pub fn was_settled(&self, at: SystemTime) -> bool {
-        let is_coarse = self.changed.duration_since(UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
-        let needed = if is_coarse { COARSE_SETTLING_TIME } else { SETTLING_TIME };
-        at.duration_since(self.changed).is_ok_and(|age| age >= needed)
+        files::is_settled(self.changed, at)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Which device and driver a binary is for.
 
-use super::Family;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     pub platform: String,
     pub vendor: String,
@@ -16,10 +16,6 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn family(&self) -> Family {
-        Family::of(&self.platform)
-    }
-
     /// Whether it is the same hardware, whatever the driver.
     pub fn same_device(&self, other: &Identity) -> bool {
         (&self.vendor, &self.device, self.address_bits) == (&other.vendor, &other.device, other.address_bits)

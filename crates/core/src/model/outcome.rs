@@ -3,12 +3,14 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::Key;
 
 macro_rules! reasons {
     ($($reason:ident $name:literal $phrase:literal,)*) => {
         /// Why a program was not stored.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Reason {
             $($reason,)*
         }
@@ -53,7 +55,7 @@ reasons! {
     UnknownPart "unknown-part" "what a linked part was made from is not known",
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bypass {
     pub reason: Reason,
     pub detail: String,
@@ -76,7 +78,7 @@ impl Display for Bypass {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// Made step by step, adopted, or not made at all.
     #[default]
@@ -105,7 +107,7 @@ impl Origin {
     ];
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub origin: Origin,
     pub bypass: Option<Bypass>,
@@ -134,7 +136,9 @@ impl Outcome {
 
     pub fn verdict(&self) -> Verdict {
         match self.origin {
-            Origin::Memory | Origin::Disk | Origin::CachePath | Origin::Remote => Verdict::Hit,
+            Origin::Memory | Origin::Disk | Origin::CachePath | Origin::Bundle | Origin::Remote => {
+                Verdict::Hit
+            }
             _ => self.reason().map_or(Verdict::Miss, Verdict::Bypass),
         }
     }

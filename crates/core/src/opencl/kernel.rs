@@ -2,11 +2,11 @@
 
 use std::mem::ManuallyDrop;
 
-use cl_sys::{cl_kernel, cl_uint};
+use cl_sys::{CL_KERNEL_FUNCTION_NAME, cl_kernel, cl_uint};
 
 use super::query::{self, Info, size_then_data};
 use super::table::Api;
-use crate::base::Result;
+use crate::base::{Result, until_nul};
 
 pub struct NativeKernel {
     pub(super) api: &'static Api,
@@ -22,13 +22,17 @@ impl NativeKernel {
         ManuallyDrop::new(NativeKernel { api, address: raw as usize })
     }
 
-    fn raw(&self) -> cl_kernel {
+    pub fn raw(&self) -> cl_kernel {
         self.address as cl_kernel
     }
 
     /// Hands the reference to the caller.
     pub fn into_raw(self) -> cl_kernel {
         ManuallyDrop::new(self).raw()
+    }
+
+    pub fn name(&self) -> Result<Vec<u8>> {
+        Ok(until_nul(&self.info(CL_KERNEL_FUNCTION_NAME)?).to_vec())
     }
 
     /// Only for platforms of OpenCL 1.2 or later.

@@ -7,8 +7,9 @@ use once_cell::sync::Lazy;
 use super::table::Api;
 use crate::base::status::OCLSHIM_ERROR_NO_LOADER;
 use crate::base::{Error, Result};
+use crate::driver::INSTALL_ADVICE;
 use crate::inputs;
-use crate::os::{library, process, typed};
+use crate::os::{library, parse, process};
 
 /// Names the real loader, to the library and to the forwarder.
 pub const VARIABLE: &str = "OCLSHIM_LOADER";
@@ -21,13 +22,16 @@ pub fn api() -> Result<&'static Api> {
 
 fn open() -> Result<Api> {
     inputs::remember_variables();
-    let named = typed::file_named_by(VARIABLE).map(|named| open_named(named.as_os_str())).transpose()?;
+    let named = parse::file_named_by(VARIABLE).map(|named| open_named(named.as_os_str())).transpose()?;
     // The application's programs may have stand-ins that only its forwarder knows of.
     match (library::loaded(library::FORWARDER.as_ref()).filter(is_forwarder), named) {
         (Some(forwarder), _) => Ok(functions_of(forwarder)),
         (None, Some(named)) => Ok(named),
         (None, None) => library::open_loader().map(functions_of).map_err(|(cause, remedy)| {
-            Error::new(OCLSHIM_ERROR_NO_LOADER, format!("cannot load the OpenCL loader ({cause}); {remedy}"))
+            Error::new(
+                OCLSHIM_ERROR_NO_LOADER,
+                format!("cannot load the OpenCL loader ({cause}); {remedy}, and {INSTALL_ADVICE}"),
+            )
         }),
     }
 }

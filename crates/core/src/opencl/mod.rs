@@ -1,13 +1,13 @@
-//! OpenCL itself: the function table, owned `cl_*` objects, and each driver's faults.
+//! OpenCL itself: the function table, and owned `cl_*` objects.
 
 mod context;
+mod create;
 mod device;
 mod kernel;
 pub mod loader;
 pub mod platform;
 mod program;
 mod query;
-pub(crate) mod quirks;
 pub mod selector;
 pub mod table;
 mod target;

@@ -5,6 +5,7 @@ use cl_sys::{CL_DEVICE_TYPE_ALL, CL_INVALID_DEVICE_TYPE, cl_device_type};
 use super::table::CL_PLATFORM_NOT_FOUND_KHR;
 use super::{Device, Platform, loader};
 use crate::base::{Error, Result};
+use crate::driver::INSTALL_ADVICE;
 use crate::os::environment;
 
 /// Every platform. Having none is an error that says what to install.
@@ -13,10 +14,7 @@ pub fn all() -> Result<Vec<Platform>> {
     if !platforms.is_empty() {
         return Ok(platforms);
     }
-    let mut message = String::from(
-        "no OpenCL platform was found; install your GPU's OpenCL driver, or one for the CPU \
-         (on Debian or Ubuntu, `apt install pocl-opencl-icd`)",
-    );
+    let mut message = format!("no OpenCL platform was found; {INSTALL_ADVICE}");
     if let Some(vendors) = environment::variable("OCL_ICD_VENDORS") {
         message += &format!("; OCL_ICD_VENDORS limits the search to {}", vendors.display());
     }

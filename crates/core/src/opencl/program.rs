@@ -8,7 +8,7 @@ use cl_sys::*;
 use super::device::{Device, raw_devices};
 use super::query::{self, Info, array, c_string, check, size_then_data};
 use super::table::Api;
-use super::{NativeContext, NativeKernel, quirks};
+use super::{NativeContext, NativeKernel};
 use crate::base::limits::MAX_BLOB_SIZE;
 use crate::base::{Error, Result, check_limit, until_nul};
 use crate::os::process;
@@ -179,7 +179,7 @@ impl NativeProgram {
             let only = (binaries.len() == 1 && !devices.contains(device)).then_some(0);
             let index = owners.iter().position(|owner| owner == device).or(only);
             match index.and_then(|index| binaries.get(index)) {
-                Some(binary) if quirks::is_whole_export(binary) => Ok(binary.clone()),
+                Some(binary) if !binary.is_empty() => Ok(binary.clone()),
                 _ => Err(Error::new(
                     CL_INVALID_PROGRAM_EXECUTABLE,
                     "the driver gave an empty or incomplete binary",
@@ -187,6 +187,18 @@ impl NativeProgram {
             }
         };
         built.iter().map(binary_of).collect()
+    }
+
+    /// It creates no kernel, except on OpenCL 1.1, which lacks the query.
+    pub fn kernel_names(&self) -> Result<Vec<Vec<u8>>> {
+        let Ok(names) = self.info(CL_PROGRAM_KERNEL_NAMES) else {
+            return self.kernels()?.iter().map(NativeKernel::name).collect();
+        };
+        Ok(until_nul(&names)
+            .split(|byte| *byte == b';')
+            .filter(|name| !name.is_empty())
+            .map(Vec::from)
+            .collect())
     }
 
     pub fn kernel(&self, name: &[u8]) -> Result<NativeKernel> {

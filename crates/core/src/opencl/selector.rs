@@ -5,7 +5,7 @@ use cl_sys::*;
 use super::{Device, Info, Platform, platform};
 use crate::base::status::OCLSHIM_ERROR_INVALID_SETTING;
 use crate::base::{Error, Result, quoted};
-use crate::os::typed;
+use crate::os::parse;
 
 pub const VARIABLE: &str = "OCLSHIM_DEVICE";
 
@@ -14,7 +14,7 @@ type Wanted = (cl_device_type, Option<bool>);
 
 /// The default device, and why it is that one. `fallback` stands in for an unset variable.
 pub fn default_device(fallback: &str) -> Result<(Device, String)> {
-    if let Some(selector) = typed::variable(VARIABLE) {
+    if let Some(selector) = parse::variable(VARIABLE) {
         let selector = selector.to_string_lossy();
         let device = select(&selector).map_err(|error| error.about(VARIABLE))?;
         return Ok((device, format!("{VARIABLE} is {}", quoted(selector.as_bytes()))));

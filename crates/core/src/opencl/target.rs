@@ -6,6 +6,7 @@ use cl_sys::*;
 
 use super::{Device, Info};
 use crate::base::{Error, Result};
+use crate::driver::{Profile, profile_of};
 use crate::model::Identity;
 
 impl Identity {
@@ -29,11 +30,16 @@ impl Identity {
 pub struct Target {
     pub device: Device,
     pub identity: Arc<Identity>,
+    pub profile: &'static Profile,
 }
 
 impl Target {
     pub fn all(devices: &[Device]) -> Result<Vec<Target>> {
-        devices.iter().map(|&device| Ok(Target { device, identity: Identity::of(device)?.into() })).collect()
+        let target = |&device| {
+            let identity = Identity::of(device)?;
+            Ok(Target { device, profile: profile_of(&identity), identity: identity.into() })
+        };
+        devices.iter().map(target).collect()
     }
 }
 

@@ -6,33 +6,12 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub(crate) use system::make_private_dirs;
+pub(crate) use system::{can_run_code_in, free_space, make_private_dirs};
 
+pub(crate) use super::file_info::{FileId, FileInfo, FileKind, is_settled};
 use super::system::files as system;
 use super::system::signals::without_write_signals;
 use crate::base::{Error, Result, check_limit};
-
-/// Tells one file from every other that exists now.
-pub(crate) type FileId = (u64, u64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FileKind {
-    File,
-    Folder,
-    Other,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct FileInfo {
-    pub kind: FileKind,
-    pub size: u64,
-    pub id: FileId,
-    pub modified: SystemTime,
-    /// Unlike `modified`, it cannot be set back.
-    pub changed: SystemTime,
-    pub owner: u32,
-    pub others_can_write: bool,
-}
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -62,7 +41,7 @@ pub(crate) fn plain_file_info(path: &Path) -> Option<FileInfo> {
 
 /// A file that is open for reading, even if it is a pipe with no writer.
 pub(crate) struct OpenFile {
-    file: File,
+    pub(super) file: File,
     pub info: FileInfo,
 }
 
@@ -210,6 +189,43 @@ impl TemporaryDir {
     }
 }
 
+/// A file with no name, which collects what a child process prints.
+pub(crate) struct Printed(File);
+
+impl Printed {
+    pub fn new() -> Option<Printed> {
+        tempfile::tempfile().ok().map(Printed)
+    }
+
+    pub fn for_child(&self) -> Option<File> {
+        self.0.try_clone().ok()
+    }
+
+    pub fn last_line(&self) -> Option<Vec<u8>> {
+        let size = self.0.metadata().ok()?.len();
+        let mut tail = vec![0; size.min(1024) as usize];
+        system::read_at(&self.0, &mut tail, size.saturating_sub(1024)).ok()?;
+        tail.rsplit(|byte| b"\r\n".contains(byte)).find(|line| !line.is_empty()).map(Vec::from)
+    }
+}
+
+/// A second path to a folder that tells nothing of where it is. It works for as long as this value lasts.
+pub(crate) struct NeutralPath {
+    pub path: PathBuf,
+    _folder: Option<File>,
+}
+
+impl NeutralPath {
+    /// Where the system has no such path, it is the folder's own.
+    pub fn to(dir: &Path) -> NeutralPath {
+        let folder = File::open(dir).ok();
+        NeutralPath {
+            path: folder.as_ref().and_then(system::path_through).unwrap_or(dir.into()),
+            _folder: folder,
+        }
+    }
+}
+
 /// The names in a folder; none if it is missing.
 pub(crate) fn names_in(dir: &Path) -> io::Result<Vec<OsString>> {
     Ok(unless_missing(fs::read_dir(dir))?
@@ -218,6 +234,23 @@ pub(crate) fn names_in(dir: &Path) -> io::Result<Vec<OsString>> {
         .flatten()
         .map(|file| file.file_name())
         .collect())
+}
+
+/// The names of the folders in a folder. `None` if it cannot be read.
+pub(crate) fn folders_in(dir: &Path) -> Option<Vec<OsString>> {
+    let folders =
+        fs::read_dir(dir).ok()?.flatten().filter(|file| file.file_type().is_ok_and(|kind| kind.is_dir()));
+    Some(folders.map(|folder| folder.file_name()).collect())
+}
+
+/// The size of a file, or of all files below a folder.
+pub(crate) fn tree_size(path: &Path) -> u64 {
+    match system::link_info(path) {
+        Ok(info) if info.kind == FileKind::Folder => {
+            names_in(path).unwrap_or_default().iter().map(|name| tree_size(&path.join(name))).sum()
+        }
+        other => other.map_or(0, |info| info.size),
+    }
 }
 
 /// `None` if the folder has more than `limit` names. One that cannot be read has none.

@@ -29,6 +29,15 @@ impl FileLock {
     pub fn take_lasting(path: &Path, deadline: Instant) -> io::Result<Option<FileLock>> {
         Ok(lock(path, deadline)?.map(|file| FileLock { _holder: Holder::new(file), temporary: None }))
     }
+
+    /// Asking holds the lock for a moment, so whoever takes such a lock must be ready to wait a little.
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| {
+            let is_held = matches!(try_lock(&file), Err(TryLockError::WouldBlock));
+            drop(Holder::new(file));
+            is_held
+        })
+    }
 }
 
 impl Drop for FileLock {
@@ -38,7 +47,7 @@ impl Drop for FileLock {
 }
 
 /// It polls, since the system has no timed lock that needs neither a signal nor a thread.
-pub(super) fn lock(path: &Path, deadline: Instant) -> io::Result<Option<File>> {
+fn lock(path: &Path, deadline: Instant) -> io::Result<Option<File>> {
     let mut pause = Duration::from_micros(200);
     loop {
         // Afresh each time: a child that was forked during the wait shares the earlier descriptor.

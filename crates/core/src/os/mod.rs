@@ -1,18 +1,22 @@
 //! Every system call, file lock, process and path rule. What differs between systems is in `unix` and `windows`.
 
+mod command;
+mod file_info;
 pub mod files;
+mod kept_file;
 mod lock;
+pub mod parse;
 pub mod paths;
-pub mod typed;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub(crate) use command::CommandLine;
+pub(crate) use kept_file::KeptFile;
 pub(crate) use lock::FileLock;
-pub(crate) use system::background;
-pub(crate) use system::child::{self, Child, Launch};
-pub(crate) use system::helper;
+pub(crate) use system::channel::Channel;
+pub(crate) use system::{child, detached};
 pub use system::{environment, library, process, signals, text};
 #[cfg(unix)]
 use unix as system;

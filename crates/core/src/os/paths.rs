@@ -5,7 +5,9 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::{process, system, text};
+use super::{files, process, system, text};
+
+pub(crate) const SUPERUSER: u32 = 0;
 
 pub fn from_bytes(bytes: &[u8]) -> &Path {
     Path::new(text::os_string(bytes))
@@ -41,6 +43,12 @@ pub(crate) fn enter(dir: &Path) -> io::Result<()> {
     std::env::set_current_dir(dir)
 }
 
+/// For a worker process only. A folder that a process is in cannot be unmounted, or on Windows removed.
+pub(crate) fn leave_working_dir() {
+    let here = working_dir().unwrap_or("/".into());
+    here.ancestors().last().map(enter);
+}
+
 /// `None` for an empty path, or if the working directory is gone.
 pub fn absolute(path: impl AsRef<Path>) -> Option<PathBuf> {
     std::path::absolute(path).ok()
@@ -63,6 +71,17 @@ pub(crate) fn home() -> Option<PathBuf> {
 /// Where the user's programs keep their caches.
 pub(crate) fn user_cache_dir() -> Option<PathBuf> {
     system::user_cache_dir().filter(is_usable)
+}
+
+/// After `sudo`, the superuser may have another user's home or cache folder. Gives that, if `path` is in it.
+/// A folder made there would lock that user out, and that user could replace whatever it held.
+pub(crate) fn borrowed_home_around(path: &Path) -> Option<PathBuf> {
+    let is_borrowed = |dir: &PathBuf| {
+        let nearest = || dir.ancestors().find_map(|dir| files::info(dir).ok().flatten());
+        path.starts_with(dir) && nearest().is_some_and(|info| info.owner != SUPERUSER)
+    };
+    (process::user() == SUPERUSER).then_some(())?;
+    home().filter(is_borrowed).or_else(|| user_cache_dir().filter(is_borrowed))
 }
 
 /// A relative home would leave a cache in every working directory.

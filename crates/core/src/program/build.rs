@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use cl_sys::*;
 
-use super::{LastBuild, PROGRAMS, Program, Rebuild, State};
+use super::object::{PROGRAMS, Program, Rebuild};
+use super::state::{LastBuild, State};
 use crate::base::status::OCLSHIM_ERROR_NOT_REBUILDABLE;
 use crate::base::{Error, Result, Status};
+use crate::cache::Provenance;
 use crate::compile::{Compiler, check_flags};
 use crate::inputs;
 use crate::inputs::Inputs;
@@ -15,7 +17,7 @@ use crate::opencl::{Device, NativeProgram, Target, choose_targets, devices_of};
 
 impl Program {
     pub fn build(self: &Arc<Self>, devices: &[Device], flags: &[u8]) -> Result<()> {
-        self.run(Step::Build, devices, flags, |native, devices, flags| native.build(devices, flags))
+        self.run(Step::Build, devices, flags, &[], |native, devices, flags| native.build(devices, flags))
     }
 
     /// Each header is text, and is included by its name.
@@ -26,7 +28,7 @@ impl Program {
         headers: &[Arc<Source>],
     ) -> Result<()> {
         let natives = self.compiler.native_headers(headers)?;
-        self.run(Step::Compile, devices, flags, |native, devices, flags| {
+        self.run(Step::Compile, devices, flags, headers, |native, devices, flags| {
             native.compile(devices, flags, &natives)
         })
     }
@@ -36,6 +38,7 @@ impl Program {
         step: Step,
         devices: &[Device],
         flags: &[u8],
+        headers: &[Arc<Source>],
         call: impl FnOnce(&NativeProgram, &[Device], Option<&[u8]>) -> Result<Status>,
     ) -> Result<()> {
         if let Rebuild::Refused(why) = self.rebuild {
@@ -67,12 +70,12 @@ impl Program {
             *self.state.lock() = Arc::new(state.clone());
         }
         let native = self.native()?;
-        let family = targets[0].identity.family();
+        let profile = targets[0].profile;
         let has_failed = |target: &Target| native.build_state(target.device) == Ok(CL_BUILD_ERROR);
-        let is_spoiled = targets[0].identity.failures_are_final() && targets.iter().any(has_failed);
+        let is_spoiled = profile.failures_are_final && targets.iter().any(has_failed);
         // Devices that an earlier build with these flags was for stay built.
         let earlier = state.last_build().filter(|build| build.flags.canonical() == flags.canonical());
-        let earlier = earlier.filter(|_| !family.builds_discard_other_devices());
+        let earlier = earlier.filter(|_| !profile.has_one_build_state);
         let devices =
             [devices_of(&targets), earlier.map(|build| build.devices.clone()).unwrap_or_default()].concat();
 
@@ -91,6 +94,16 @@ impl Program {
         if code != CL_INVALID_OPERATION {
             let built = choose_targets(&self.targets, &devices)?;
             let injected = inputs::injected_flags(&built[0].identity);
+            let (source, sent) = (
+                self.source.clone().filter(|_| profile.export_spoils_variables),
+                SentFlags::verbatim(or_null(flags.tidy())),
+            );
+            let recipe = source.map(|source| match step {
+                Step::Compile => Recipe::Compile { source, flags: sent, headers: headers.into() },
+                _ => Recipe::Build { source, flags: sent },
+            });
+            (state.entries, state.provenance) =
+                (Vec::new(), recipe.map(|recipe| Provenance::of_step(recipe, &built[0]).into()));
             state.last_build = Some(LastBuild::new(Some(&native), flags, injected, &built));
         }
         *self.state.lock() = Arc::new(state);
@@ -135,7 +148,16 @@ impl Program {
         }
         let natives: Vec<&NativeProgram> = natives.iter().map(Arc::as_ref).collect();
         let native = compiler.link(&natives, or_null(flags.tidy()), &targets)?;
-        let state = State::built(Some(native), flags, inputs::injected_flags(&targets[0].identity), &targets);
+        let recipe_of = |input: &Arc<Program>| {
+            Some(input.state().provenance.clone().filter(|it| it.inputs_are_unchanged())?.recipe.clone())
+        };
+        let parts = inputs.iter().map(recipe_of).collect::<Option<Vec<_>>>();
+        let recipe =
+            parts.map(|parts| Recipe::Link { parts, flags: SentFlags::verbatim(or_null(flags.tidy())) });
+        let state = State {
+            provenance: recipe.map(|recipe| Provenance::of_step(recipe, &targets[0]).into()),
+            ..State::built(Some(native), flags, inputs::injected_flags(&targets[0].identity), &targets)
+        };
         Ok(Program::register(compiler, targets, None, Rebuild::Allowed, state))
     }
 }

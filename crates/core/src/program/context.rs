@@ -7,19 +7,19 @@ use cl_sys::{CL_INVALID_DEVICE, cl_context};
 use parking_lot::Mutex;
 
 use super::memo::Memo;
-use crate::base::{Error, Registry, Result};
-use crate::cache::{OwnCache, settings};
+use crate::base::{Error, Result, WeakTable};
 use crate::compile::Compiler;
 use crate::opencl::{Device, NativeContext, selector};
+use crate::settings::{self, ContextSettings};
 
-static CONTEXTS: Registry<Context> = Registry::new();
+static CONTEXTS: WeakTable<Context> = WeakTable::new();
 static DEFAULT: Mutex<Option<Arc<Context>>> = Mutex::new(None);
 
 pub struct Context {
     /// Programs hold only this, so that those in the memo go as soon as the user lets go of the context.
     pub compiler: Arc<Compiler>,
     pub(super) memo: Memo,
-    own_cache: Mutex<OwnCache>,
+    settings: Mutex<ContextSettings>,
     /// The latest C handle, so that one context has one handle.
     pub handle: AtomicU64,
 }
@@ -58,8 +58,8 @@ impl Context {
             address,
             &Arc::new(Context {
                 compiler,
-                memo: Memo::default(),
-                own_cache: Mutex::default(),
+                memo: Memo::new(),
+                settings: Mutex::default(),
                 handle: AtomicU64::new(0),
             }),
         )
@@ -75,12 +75,12 @@ impl Context {
         Ok(winner)
     }
 
-    pub fn own_cache(&self) -> OwnCache {
-        self.own_cache.lock().clone()
+    pub fn settings(&self) -> ContextSettings {
+        self.settings.lock().clone()
     }
 
-    pub fn set_own_cache(&self, own: OwnCache) {
-        *self.own_cache.lock() = own;
+    pub fn set_settings(&self, own: ContextSettings) {
+        *self.settings.lock() = own;
         // So that no repeat is answered as before.
         settings::change(|_| ());
     }

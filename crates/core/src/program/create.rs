@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use cl_sys::*;
 
-use super::{Context, Program, Rebuild, State};
+use super::object::Rebuild;
+use super::state::State;
+use super::{Context, Program};
 use crate::base::{Error, Result, Status, quoted, until_nul};
 use crate::compile::Compiler;
 use crate::model::{Kind, Source};
@@ -41,7 +43,7 @@ impl Program {
         let target_of = |device: &Device| compiler.targets.iter().find(|target| target.device == *device);
         let targets: Vec<Target> = devices.iter().filter_map(target_of).cloned().collect();
         let pairs: Vec<(&Target, &[u8])> = targets.iter().zip(binaries.iter().copied()).collect();
-        let native = compiler.native_from_binaries(&pairs, statuses)?;
+        let native = compiler.program_from_binaries(&pairs, false, statuses)?;
         let source = Source::new(Kind::Binary, binaries[0].to_vec(), b"")?;
         Ok(Program::unbuilt(compiler, targets, Some(Arc::new(source)), native))
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use cl_sys::*;
 
-use super::{Program, not_built};
-use crate::base::{Error, Result, quoted, until_nul};
+use super::object::{Program, not_built};
+use crate::base::{Error, Result, quoted};
 use crate::model::Kind;
 use crate::opencl::{Device, Info, NativeKernel, NativeProgram, Target};
 
@@ -13,7 +13,7 @@ impl Program {
     /// The driver's program, if it is safe to ask for its kernels.
     pub(super) fn executable(&self) -> Result<Arc<NativeProgram>> {
         let (target, native) = (self.built_targets()?.remove(0), self.native()?);
-        if target.identity.crashes_without_executable() {
+        if target.profile.crashes_without_executable {
             self.check_linked(target.device)?;
             if self.is_unbuilt_binary(&target)? {
                 return Err(not_built());
@@ -32,8 +32,8 @@ impl Program {
         Err(Error::new(CL_INVALID_PROGRAM_EXECUTABLE, format!("the program is {what}; link it first")))
     }
 
-    fn is_unbuilt_binary(&self, Target { device, identity }: &Target) -> Result<bool> {
-        if !identity.calls_binaries_built() {
+    fn is_unbuilt_binary(&self, Target { device, profile, .. }: &Target) -> Result<bool> {
+        if !profile.calls_binaries_built {
             return Ok(self.native()?.build_state(*device)? != CL_BUILD_SUCCESS);
         }
         // Only its log shows a build through the native handle.
@@ -49,15 +49,7 @@ impl Program {
     pub fn kernel_names(&self) -> Result<Vec<u8>> {
         let _no_build = self.replaced.read_recursive();
         let native = self.executable()?;
-        if let Some(names) = self.kernel_order() {
-            return Ok(names.join(&b';'));
-        }
-        // OpenCL 1.1 lacks the query.
-        if let Ok(names) = native.info(CL_PROGRAM_KERNEL_NAMES) {
-            return Ok(until_nul(&names).strip_suffix(b";").unwrap_or(until_nul(&names)).to_vec());
-        }
-        let name = |kernel: &NativeKernel| kernel.text(CL_KERNEL_FUNCTION_NAME);
-        Ok(native.kernels()?.iter().map(name).collect::<Result<Vec<_>>>()?.join(";").into())
+        Ok(self.kernel_order().map_or_else(|| native.kernel_names(), Ok)?.join(&b';'))
     }
 
     pub fn kernel(&self, name: &[u8]) -> Result<NativeKernel> {

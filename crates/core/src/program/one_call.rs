@@ -4,66 +4,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::memo::AsAsked;
-use super::{Context, Loaded, Program, Rebuild, State};
-use crate::base::{Error, Result, check_limit};
-use crate::cache;
-use crate::cache::{KeyLocks, Moved, Obtained, Policy, Request, Wanted, report};
-use crate::compile::{check_flags, is_lasting};
+use super::object::Rebuild;
+use super::state::State;
+use super::{Context, Options, Program};
+use crate::base::{Error, KeyLocks, Result, check_limit};
+use crate::cache::{self, Obtained, Policy, RelocatedHeaders, Request, Wanted, report};
+use crate::compile::is_lasting;
 use crate::format::Writer;
 use crate::inputs::Snapshot;
-use crate::model::{Bypass, Flags, Key, Kind, Origin, Reason, Recipe, SentFlags, Source, opencv};
-use crate::opencl::{Device, Target, choose_targets};
-
-#[derive(Clone, Default, PartialEq)]
-pub struct Options {
-    /// Empty for all of the context's.
-    pub devices: Vec<Device>,
-    pub bypass_cache: bool,
-    pub unshared: bool,
-    pub opencv_flags: bool,
-    /// The context also keeps a failure, and a program that the cache cannot.
-    pub remember: bool,
-    /// A hit is loaded only once its `cl_program` is needed.
-    pub load_later: bool,
-}
-
-impl Options {
-    /// The caller's flags, and those that the source and these options add.
-    pub(super) fn full_flags(&self, given: Flags, kind: Kind, targets: &[Target]) -> Result<Flags> {
-        let flags = kind.complete(given)?;
-        if self.opencv_flags { opencv::extend_flags(flags, kind, &targets[0].identity) } else { Ok(flags) }
-    }
-
-    /// `recipe` as the library sends it: with full flags, in their canonical form, that will not crash the driver.
-    fn complete(&self, recipe: &Recipe, targets: &[Target]) -> Result<Recipe> {
-        let mut flags = recipe.flags().parsed()?.clone();
-        if let Some(source) = recipe.source() {
-            flags = self.full_flags(flags, source.kind(), targets)?;
-        }
-        check_flags(flags.canonical(), targets)?;
-        let flags = SentFlags::canonical(flags);
-        Ok(match recipe {
-            Recipe::Build { source, .. } => Recipe::Build { source: source.clone(), flags },
-            Recipe::Compile { source, headers, .. } => {
-                Recipe::Compile { source: source.clone(), headers: headers.clone(), flags }
-            }
-            Recipe::Link { parts, .. } => {
-                // A library was completed when it was got.
-                let complete = |part: &Arc<Recipe>| {
-                    part.source().map_or(Ok(part.clone()), |_| self.complete(part, targets).map(Arc::new))
-                };
-                let parts = parts.iter().map(complete);
-                Recipe::Link { parts: parts.collect::<Result<_>>()?, flags }
-            }
-        })
-    }
-}
+use crate::model::{Bypass, Flags, Key, Origin, Reason, Recipe, SentFlags, Source};
+use crate::opencl::choose_targets;
+use crate::settings::Settings;
+use crate::storage::memory;
 
 /// A request that was made of a context, which may share its answer with other callers.
 pub(crate) struct Call<'a> {
     context: &'a Context,
     options: &'a Options,
-    pub request: Request,
+    pub request: Arc<Request>,
     /// What the context files the answer under, if it may keep one.
     memo_key: Option<Key>,
     snapshot: Option<Snapshot>,
@@ -74,7 +32,7 @@ impl<'a> Call<'a> {
         context: &'a Context,
         recipe: &Recipe,
         options: &'a Options,
-        moved: Option<Moved>,
+        relocated: Option<RelocatedHeaders>,
     ) -> Result<Call<'a>> {
         let targets = choose_targets(&context.compiler.targets, &options.devices)?;
         let recipe = options.complete(recipe, &targets)?;
@@ -86,15 +44,16 @@ impl<'a> Call<'a> {
             },
             bypass: options.bypass_cache.then(|| Bypass::new(Reason::Requested, "")),
             keeps_in_memory: options.unshared,
-            own_cache: context.own_cache(),
+            context: context.settings(),
             ..Policy::default()
         };
-        let request = Request::with_headers(context.compiler.clone(), targets, recipe.into(), policy, moved);
+        let request =
+            Request::with_headers(context.compiler.clone(), targets, recipe.into(), policy, relocated);
         let is_kept =
-            !options.unshared && !options.bypass_cache && (options.remember || request.keyed().is_ok());
+            !options.unshared && !options.bypass_cache && (options.remember || !request.plan.keys.is_empty());
         let snapshot = is_kept.then(|| request.inputs.snapshot()).flatten();
         let memo_key = snapshot.as_ref().map(|snapshot| memo_key(&request, snapshot));
-        Ok(Call { context, options, request, memo_key, snapshot })
+        Ok(Call { context, options, request: request.into(), memo_key, snapshot })
     }
 
     /// The answer, if the context has it already.
@@ -104,20 +63,20 @@ impl<'a> Call<'a> {
             .memo
             .find(&self.memo_key?)
             .filter(|answer| answer.is_ok() || self.options.remember)?;
-        report::report(&self.request, &Origin::Memory.into(), answer.is_ok(), Duration::ZERO);
+        report(&self.request, &Origin::Memory.into(), answer.is_ok(), Duration::ZERO);
         Some(answer)
     }
 
     pub fn answer(&self) -> Result<Arc<Program>> {
         static ASKED: KeyLocks = KeyLocks::new();
-        let _alone = self.memo_key.map(|key| ASKED.lock(&key, self.request.deadline()));
-        self.remembered().unwrap_or_else(|| self.deliver(cache::get(&self.request, Request::build)))
+        let _alone = self.memo_key.map(|key| ASKED.lock(&key, self.request.plan.turn.deadline));
+        self.remembered().unwrap_or_else(|| self.deliver(cache::get(&self.request, cache::build)))
     }
 
     /// Wraps what the cache gave, and lets the context keep it if that is safe.
     pub fn deliver(&self, obtained: Result<Obtained>) -> Result<Arc<Program>> {
         let may_be_kept = match &obtained {
-            Ok(obtained) if self.request.keyed().is_ok() => {
+            Ok(obtained) if !self.request.plan.keys.is_empty() => {
                 obtained.outcome.reason() != Some(Reason::InputsChanged)
             }
             Ok(_) => self.inputs_are_unchanged(),
@@ -137,19 +96,9 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn wrap(&self, Obtained { native, outcome, entries }: Obtained) -> Result<Arc<Program>> {
-        let Request { compiler, targets, recipe, inputs, .. } = &self.request;
-        let load = || Loaded {
-            deferred: native.is_none().then(|| (self.request.sent.clone(), entries.clone())),
-            ..Loaded::from_entries(self.request.family(), &entries)
-        };
-        let loaded = (outcome.origin != Origin::Built).then(|| load().into());
-        let state = State {
-            loaded,
-            outcome,
-            link: recipe.source().is_none().then(|| recipe.clone()),
-            ..State::built(native, recipe.flags().parsed()?.clone(), inputs.injected_flags(), targets)
-        };
+    fn wrap(&self, obtained: Obtained) -> Result<Arc<Program>> {
+        let (Request { compiler, targets, recipe, .. }, state) =
+            (&*self.request, State::obtained(&self.request, obtained)?);
         let rebuild = match self.options.unshared {
             true => Rebuild::Allowed,
             false => Rebuild::Refused("may be shared with other callers"),
@@ -161,10 +110,11 @@ impl<'a> Call<'a> {
 fn memo_key(request: &Request, snapshot: &Snapshot) -> Key {
     let Request { recipe, targets, .. } = request;
     let mut fields = Writer::default();
-    match request.keyed() {
-        Ok(settings) => fields.bytes(request.keys()[0]).bytes(settings.scope()),
-        Err(bypass) => {
-            fields.bytes(request.inputs.key(recipe, &targets[0].identity, None)).bytes(bypass.reason.name())
+    match (request.plan.keys.first(), &request.plan.bypass) {
+        (Some(key), _) => fields.bytes(key).number(request.plan.settings.scope()),
+        (None, why) => {
+            let reason = why.as_ref().map_or("", |why| why.reason.name());
+            fields.bytes(request.inputs.key(recipe, &targets[0].identity, None)).bytes(reason)
         }
     };
     fields.bytes(snapshot.guess.unwrap_or_default()).bytes(recipe.first_source().name());
@@ -198,12 +148,11 @@ impl Program {
             Recipe::Build { source: source.clone(), flags: SentFlags::canonical(Flags::parse(flags)?) };
         let call = Call::new(context, &recipe, options, None)?;
         let answer = call.answer();
-        // A repeat is told of only in the counters.
+        // A repeat shows only in the counters.
         if let (Some(key), Some(Snapshot { watch: Some(watch), .. })) = (call.memo_key, call.snapshot)
-            && !report::is_watched()
-            && call.request.policy.own_cache.log.is_none()
+            && !call.request.plan.settings.is_watched()
         {
-            context.memo.allow_repeats(&asked, source, &key, watch);
+            context.memo.allow_repeats(&asked, key, watch);
         }
         answer
     }
@@ -230,12 +179,15 @@ impl Program {
         for context in Context::all() {
             context.memo.remove(|program| program.outcome().keys.iter().any(|key| keys.contains(key)));
         }
-        cache::remove(&keys, own.and_then(|context| context.own_cache().dir).as_deref())
+        cache::remove(
+            &keys,
+            &*Settings::of_context(&own.map(|context| context.settings()).unwrap_or_default()).checked()?,
+        )
     }
 }
 
 /// Empties every context, and the cache's memory tier.
 pub fn clear_memory() {
-    cache::clear_memory();
+    memory::clear();
     Context::all().iter().for_each(|context| context.memo.clear());
 }

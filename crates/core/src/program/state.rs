@@ -5,11 +5,14 @@ use std::sync::Arc;
 use cl_sys::CL_PROGRAM_BUILD_OPTIONS;
 use once_cell::sync::OnceCell;
 
+use crate::base::Result;
+use crate::cache::{Obtained, Provenance, Request};
 use crate::compile::Entries;
-use crate::model::{Family, Flags, Outcome, Recipe};
+use crate::driver::Profile;
+use crate::model::{Flags, Origin, Outcome, Recipe};
 use crate::opencl::{Device, NativeProgram, Target, devices_of};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct State {
     /// Empty until it is needed, for a program that is loaded later.
     pub native: OnceCell<Arc<NativeProgram>>,
@@ -18,6 +21,12 @@ pub struct State {
     pub outcome: Outcome,
     /// For a program that was linked in one call.
     pub link: Option<Arc<Recipe>>,
+    /// The request, if the load of its entries is left until later.
+    pub deferred: Option<Arc<Request>>,
+    /// Those entries, or the ones that were exported at some cost. Otherwise there are none.
+    pub entries: Entries,
+    /// Kept where an export may need a second build.
+    pub provenance: Option<Arc<Provenance>>,
 }
 
 /// For a program from stored binaries: what the build that made them would have answered.
@@ -27,17 +36,17 @@ pub struct Loaded {
     pub logs: Vec<Vec<u8>>,
     /// The kernels' names in their order, where a binary loses that.
     pub kernel_order: Option<Vec<Vec<u8>>>,
-    /// What it is loaded from, if that is left until later.
-    pub deferred: Option<(Arc<Recipe>, Entries)>,
 }
 
 impl Loaded {
-    pub fn from_entries(family: Family, entries: &Entries) -> Loaded {
+    pub fn from_entries(profile: &Profile, entries: &Entries) -> Loaded {
         let names = || entries[0].kernels().into_iter().map(|kernel| kernel.name).collect();
         Loaded {
             logs: entries.iter().map(|entry| entry.facts.log.clone()).collect(),
-            kernel_order: family.binaries_reorder_kernels().then(names),
-            deferred: None,
+            kernel_order: profile
+                .binaries_reorder_kernels
+                .then(names)
+                .filter(|names: &Vec<_>| !names.is_empty()),
         }
     }
 }
@@ -76,13 +85,7 @@ impl LastBuild {
 
 impl State {
     pub fn unbuilt(native: NativeProgram) -> State {
-        State {
-            native: Arc::new(native).into(),
-            last_build: None,
-            loaded: None,
-            link: None,
-            outcome: Outcome::default(),
-        }
+        State { native: Arc::new(native).into(), ..State::default() }
     }
 
     pub fn built(
@@ -94,9 +97,7 @@ impl State {
         State {
             last_build: Some(LastBuild::new(native.as_ref(), flags, injected_flags, targets)),
             native: native.map_or_else(OnceCell::new, |native| Arc::new(native).into()),
-            loaded: None,
-            link: None,
-            outcome: Outcome::default(),
+            ..State::default()
         }
     }
 
@@ -108,7 +109,25 @@ impl State {
         })
     }
 
-    pub fn deferred(&self) -> Option<&(Arc<Recipe>, Entries)> {
-        self.loaded.as_ref()?.deferred.as_ref()
+    /// Of what the cache gave for a request.
+    pub fn obtained(
+        request: &Arc<Request>,
+        Obtained { native, outcome, entries }: Obtained,
+    ) -> Result<State> {
+        let (Request { targets, recipe, inputs, .. }, profile) = (&**request, request.profile());
+        let is_built = outcome.origin == Origin::Built;
+        Ok(State {
+            loaded: (!is_built).then(|| Loaded::from_entries(profile, &entries).into()),
+            outcome,
+            link: recipe.source().is_none().then(|| recipe.clone()),
+            deferred: native.is_none().then(|| request.clone()),
+            entries: if native.is_none() || (is_built && profile.export_compiles) {
+                entries
+            } else {
+                Entries::new()
+            },
+            provenance: (is_built && profile.export_spoils_variables).then(|| Provenance::of(request).into()),
+            ..State::built(native, recipe.flags().parsed()?.clone(), inputs.injected_flags(), targets)
+        })
     }
 }

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use cl_sys::CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 
-use super::{Loaded, Options, Program, Rebuild, State};
+use super::object::Rebuild;
+use super::state::{Loaded, State};
+use super::{Options, Program};
 use crate::base::limits::MAX_BLOB_SIZE;
 use crate::base::status::{
     OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_DEVICE_MISMATCH, OCLSHIM_ERROR_DRIVER_MISMATCH,
     OCLSHIM_ERROR_FLAGS_MISMATCH,
 };
 use crate::base::{Error, Result, check_limit, quoted};
-use crate::compile::{Compiler, Stored, check_flags};
+use crate::compile::{Compiler, StoredBinary};
 use crate::format::{Blob, DeviceBinary, LegacyProgram};
 use crate::inputs::injected_flags;
 use crate::model::{Flags, Identity, Kind, Origin, opencv, or_null};
@@ -22,7 +24,7 @@ impl Program {
         let _no_build = self.replaced.write();
         let state = self.state();
         let built = self.binaries(&state)?;
-        let binary_type = match state.deferred() {
+        let binary_type = match state.deferred {
             Some(_) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE as u32,
             None => self.native()?.binary_type(built[0].0.device),
         };
@@ -80,23 +82,20 @@ impl Program {
             &injected_flags(&targets[0].identity),
         )?;
 
-        let stored = Stored {
-            binaries: matched.iter().map(|(_, stored)| &stored.binary[..]).collect(),
-            flags: or_null(&kind.flags_for_binary(&blob.flags)).map(Vec::from),
-            is_executable: u64::from(blob.binary_type) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-            source: blob.source.as_deref(),
-        };
-        check_flags(stored.flags.as_deref().filter(|_| stored.is_executable).unwrap_or_default(), &targets)?;
+        let load_flags = kind.flags_for_binary(&blob.flags);
+        let is_executable = u64::from(blob.binary_type) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+        let stored = matched.iter().map(|(target, stored)| StoredBinary {
+            target,
+            binary: &stored.binary,
+            flags: or_null(&load_flags),
+            is_executable,
+        });
+        let native = compiler.load(&stored.collect::<Vec<_>>(), blob.source.as_deref())?;
         let logs = matched.iter().map(|(_, stored)| stored.log.clone()).collect();
         let state = State {
             loaded: Some(Loaded { logs, ..Loaded::default() }.into()),
             outcome: Origin::Blob.into(),
-            ..State::built(
-                Some(compiler.load(&stored, &targets)?),
-                blob.flags.clone(),
-                blob.injected_flags.clone(),
-                &targets,
-            )
+            ..State::built(Some(native), blob.flags.clone(), blob.injected_flags.clone(), &targets)
         };
         let rebuild =
             if options.unshared { Rebuild::Allowed } else { Rebuild::Refused("was read from a blob") };

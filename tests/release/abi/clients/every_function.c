@@ -233,6 +233,10 @@ static void stored(void) {
     EXPECT(oclshim_program_read_file(context, "k.blob", "", NULL, &made) == OCLSHIM_ERROR_FLAGS_MISMATCH);
 
     MENTIONS(oclshim_program_binary_flags(program, INTO), "-cl-mad-enable");
+#if OCLSHIM_VERSION >= 1002000
+    int32_t prefers = 0;
+    YIELDS(oclshim_program_prefers_binary(program, &prefers), prefers == 1);
+#endif
     OK(oclshim_program_binary(program, device, INTO));
     save("k.bin", buffer, needed);
     OK(oclshim_program_create_from_binaries(context, &device, &binary, &needed, 1, &status, &made));

@@ -21,9 +21,9 @@ use std::time::Duration;
 
 use oclshim_core::base::status::{OCLSHIM_ERROR_IO, OCLSHIM_ERROR_UNSUPPORTED};
 use oclshim_core::base::{Error, Result};
-use oclshim_core::cache::remote::settings::{ADDRESS_VARIABLE, Address, malformed};
-use oclshim_core::cache::remote::timed_out;
 use oclshim_core::model::{Key, from_hex, hex};
+use oclshim_core::settings::remote::{ADDRESS_VARIABLE, Address, malformed};
+use oclshim_core::storage::remote::timed_out;
 use url::Url;
 
 pub const MAX_OBJECT_SIZE: usize = 256 << 20;

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use oclshim_core::base::{Error, Result};
-use oclshim_core::cache::remote::settings::{ADDRESS_VARIABLE, malformed};
 use oclshim_core::os::environment;
+use oclshim_core::settings::remote::{ADDRESS_VARIABLE, malformed};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use reqsign_aws_v4::{Credential, DefaultCredentialProvider, RequestSigner, SharedConfig};
 use reqsign_core::Signer;

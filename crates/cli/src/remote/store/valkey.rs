@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use oclshim_core::base::{Error, Result};
-use oclshim_core::cache::remote::settings::{ADDRESS_VARIABLE, malformed};
+use oclshim_core::settings::remote::{ADDRESS_VARIABLE, malformed};
 use redis::io::tcp::TcpSettings;
 use redis::{Client, Cmd, Connection, FromRedisValue, IntoConnectionInfo, RedisError, cmd};
 use url::Url;

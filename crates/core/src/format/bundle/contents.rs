@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{FORMAT, HEADER_SIZE, PackedBinary, PackedProgram, SLOT_SIZE, Slot, program_key, tag};
+use super::index::{FORMAT, HEADER_SIZE, SLOT_SIZE, Slot, program_key, tag};
+use super::{PackedBinary, PackedProgram};
 use crate::base::{Error, Result, quoted};
 use crate::format::{Entry, Facts, Writer};
 use crate::model::{Identity, Key};

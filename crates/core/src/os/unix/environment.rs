@@ -4,7 +4,7 @@ use std::ffi::{CStr, OsStr, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::particular;
+use super::platform;
 use super::process::is_privileged;
 
 /// One of our variables. Empty counts as unset, and a set-user-ID program sees none.
@@ -32,13 +32,19 @@ pub(crate) fn point_into_own_home(name: &str, below: &str) {
     }
 }
 
+/// For a compiler's process, between two calls of the driver. An empty value unsets the variable.
+pub(crate) fn set_in_worker(name: &str, value: &str) {
+    // SAFETY: the process's other threads only wait, for its parent or for a launch.
+    unsafe { if value.is_empty() { std::env::remove_var(name) } else { std::env::set_var(name, value) } }
+}
+
 /// Visits the address of each `NAME=value`.
 #[inline]
 fn for_each_variable(mut visit: impl FnMut(*const c_char)) {
     // SAFETY: `environ` is null or a null-terminated array. As with getenv, the
     // host must not change its environment while another thread reads it.
     unsafe {
-        let mut entry = particular::variables();
+        let mut entry = platform::variables();
         while !entry.is_null() && !(*entry).is_null() {
             visit(*entry);
             entry = entry.add(1);

@@ -8,11 +8,18 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustix::buffer::spare_capacity;
+use rustix::fs::statvfs;
 use rustix::io::retry_on_intr;
 use tempfile::{Builder, NamedTempFile, PersistError};
 
-use super::particular::Unshared;
-use crate::os::files::{FileInfo, FileKind};
+use super::platform::Unshared;
+use crate::os::file_info::{FileInfo, FileKind};
+
+/// Daemons close every descriptor as they start.
+pub const APPLICATIONS_CLOSE_ALL_FILES: bool = true;
+
+/// `ST_NOEXEC`, which macOS never sets.
+const NO_EXEC: u64 = 8;
 
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize()
@@ -72,6 +79,24 @@ pub fn make_private_dirs(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// False on a `noexec` mount.
+pub fn can_run_code_in(dir: &Path) -> bool {
+    !statvfs(dir).is_ok_and(|mount| mount.f_flag.bits() & NO_EXEC != 0)
+}
+
+pub fn free_space(dir: &Path) -> u64 {
+    statvfs(dir).map_or(u64::MAX, |mount| mount.f_bavail.saturating_mul(mount.f_frsize))
+}
+
+/// A path by which other processes of this user reach an open folder.
+pub fn path_through(folder: &File) -> Option<PathBuf> {
+    let path = Path::new("/proc/self").canonicalize().ok()?.join(format!("fd/{}", folder.as_raw_fd()));
+    // Others may not look into a process that is not dumpable, which is one whose files there belong to root.
+    path.symlink_metadata()
+        .is_ok_and(|link| link.uid() == rustix::process::geteuid().as_raw())
+        .then_some(path)
+}
+
 /// Reads into the vector's spare room, which need not be filled with zeroes first.
 pub fn read_more(file: &File, bytes: &mut Vec<u8>) -> io::Result<usize> {
     Ok(retry_on_intr(|| rustix::io::read(file, spare_capacity(&mut *bytes)))?)
@@ -128,7 +153,7 @@ impl Drop for Holder {
 }
 
 /// It never waits. The standard library's locks are unsupported on Android.
-pub(in crate::os) fn flock(file: &File, operation: libc::c_int) -> Result<(), TryLockError> {
+fn flock(file: &File, operation: libc::c_int) -> Result<(), TryLockError> {
     // SAFETY: an open descriptor, and a plain number.
     if unsafe { libc::flock(file.as_raw_fd(), operation | libc::LOCK_NB) } == 0 {
         return Ok(());

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr;
 
-use super::particular::{LOADER_REMEDY, LOADERS};
-pub(crate) use super::particular::{identities, loaded_files};
+use super::platform::{LOADER_REMEDY, LOADERS};
+pub(crate) use super::platform::{identities, loaded_files, stub_with_symbol};
 
 pub const OPENCL_LOADER: &str = LOADERS[0];
 pub const COMMAND: &str = "oclshim";

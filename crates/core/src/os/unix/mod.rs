@@ -1,15 +1,15 @@
-//! Linux, Android and macOS. What differs among them is in `particular`.
+//! Linux, Android and macOS. What differs among them is in `platform`.
 
-pub mod background;
+pub mod channel;
 pub mod child;
+pub mod detached;
 pub mod environment;
 pub mod files;
-mod handed_lock;
-pub mod helper;
 pub mod library;
-mod particular;
+mod platform;
 pub mod process;
+mod relayed;
 pub mod signals;
 pub mod text;
 
-pub(super) use particular::user_cache_dir;
+pub(super) use platform::user_cache_dir;

@@ -4,10 +4,11 @@ use std::ptr;
 use std::sync::atomic::Ordering::*;
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
 
-use rustix::process::{Resource, geteuid, getrlimit};
+use rustix::process::{Pid, Resource, geteuid, getrlimit, test_kill_process};
 
-pub use super::particular::is_privileged;
-use super::particular::{is_main_thread, page_wiped_by_fork};
+pub(crate) use super::platform::scarce_resource;
+pub use super::platform::{exit_ends_workers, is_privileged};
+use super::platform::{is_main_thread, page_wiped_by_fork};
 
 /// The process that started OpenCL, or 0.
 static STARTER: AtomicU32 = AtomicU32::new(0);
@@ -75,4 +76,15 @@ pub(crate) fn user() -> u32 {
 /// A driver that writes a file past this size ends the process.
 pub(crate) fn file_size_limit() -> u64 {
     getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX)
+}
+
+/// Whether `ulimit` bounds the memory, the file sizes or the processor time of what this process starts.
+pub(crate) fn has_limits_below(memory: u64) -> bool {
+    let limit = |resource| getrlimit(resource).current;
+    [Resource::As, Resource::Fsize, Resource::Cpu].into_iter().any(|resource| limit(resource).is_some())
+        || limit(Resource::Data).is_some_and(|most| most < memory)
+}
+
+pub(crate) fn is_running(id: u32) -> bool {
+    Pid::from_raw(id as i32).is_some_and(|pid| test_kill_process(pid).is_ok())
 }

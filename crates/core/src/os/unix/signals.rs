@@ -9,7 +9,8 @@ use std::{io, mem, ptr};
 
 use libc::*;
 
-use super::particular;
+use super::platform;
+use super::relayed::Signal;
 
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
@@ -113,18 +114,8 @@ pub(crate) fn without_write_signals<T>(write: impl FnOnce() -> io::Result<T>) ->
     result
 }
 
-/// A terminal sends these to the whole job.
-pub(super) const FROM_TERMINALS: [c_int; 6] = [SIGINT, SIGQUIT, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU];
-
-pub(super) enum Signal {
-    /// By this signal.
-    ChildStopped(c_int),
-    /// Neither the terminal nor the child sent it.
-    ForUsAlone(c_int),
-}
-
-/// Runs `command` to its end, and hands it every signal that was sent to this process alone.
-/// The process must have one thread, and is left with its signals blocked.
+/// Runs `command` to its end, hands it every signal that was sent to this process alone, and reaps orphans
+/// as an init does. The process must have one thread. A request to stop is noted for [`interruption`].
 pub fn run_in_our_place(command: &mut Command) -> io::Result<ExitStatus> {
     // SAFETY: the sets and the record are initialised before use, and the child
     // makes only async-signal-safe calls before exec.
@@ -135,21 +126,37 @@ pub fn run_in_our_place(command: &mut Command) -> io::Result<ExitStatus> {
         let on_child = signal(SIGCHLD, SIG_DFL);
         command.pre_exec(move || {
             // SIGKILL cannot be relayed.
-            particular::die_with_parent();
+            platform::die_with_parent();
             signal(SIGCHLD, on_child);
             signal(SIGPIPE, ON_BROKEN_PIPE.load(Relaxed));
             sigprocmask(SIG_SETMASK, &before, ptr::null_mut());
             Ok(())
         });
-        let mut child = command.spawn()?;
+        let child = command.spawn()?.id() as pid_t;
         loop {
-            if let Some(status) = child.try_wait()? {
-                return Ok(status);
+            let mut status = 0;
+            match waitpid(-1, &mut status, WNOHANG) {
+                -1 => return Err(io::Error::last_os_error()),
+                0 => {}
+                ended if ended == child => {
+                    catch_interruptions();
+                    [SIGINT, SIGTERM, SIGHUP]
+                        .into_iter()
+                        .for_each(|signal| _ = sigdelset(&mut relayed, signal));
+                    sigprocmask(SIG_SETMASK, &relayed, ptr::null_mut());
+                    return Ok(ExitStatus::from_raw(status));
+                }
+                _orphan => continue,
             }
-            match particular::next_signal(&relayed, child.id() as pid_t) {
+            match platform::next_signal(&relayed, child) {
                 // A shell must see the job stop. But whoever sent SIGSTOP will continue only the child.
                 Some(Signal::ChildStopped(by)) if by != SIGSTOP => _ = raise(SIGSTOP),
-                Some(Signal::ForUsAlone(signal)) => _ = kill(child.id() as pid_t, signal),
+                Some(Signal::ForUsAlone(signal)) => {
+                    if [SIGINT, SIGTERM].contains(&signal) {
+                        CAUGHT.store(signal, Relaxed);
+                    }
+                    kill(child, signal);
+                }
                 _ => {}
             }
         }

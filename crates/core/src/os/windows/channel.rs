@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::windows::fs::OpenOptionsExt;
-use std::os::windows::io::{AsRawHandle, OwnedHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
@@ -24,19 +24,22 @@ const BUFFER_SIZE: u32 = 64 << 10;
 
 pub struct Channel {
     pipe: OwnedHandle,
-    read_milliseconds: u32,
-    write_milliseconds: u32,
-}
-
-impl From<OwnedHandle> for Channel {
-    fn from(pipe: OwnedHandle) -> Channel {
-        Channel { pipe, read_milliseconds: INFINITE, write_milliseconds: INFINITE }
-    }
+    timeout_milliseconds: u32,
 }
 
 impl Channel {
-    /// Our end, which gives up after these times, and the other.
-    pub(super) fn pair(read_time: Duration, write_time: Duration) -> io::Result<(Channel, OwnedHandle)> {
+    /// A worker's end, which is its standard input.
+    pub fn to_parent() -> io::Result<Channel> {
+        Ok(Channel { pipe: io::stdin().as_handle().try_clone_to_owned()?, timeout_milliseconds: INFINITE })
+    }
+
+    /// No application here closes handles that it did not open.
+    pub fn is_ours(&self) -> bool {
+        true
+    }
+
+    /// Our end, on which a read or a write gives up after `timeout`, and the other end.
+    pub(super) fn pair(timeout: Duration) -> io::Result<(Channel, OwnedHandle)> {
         // An unnamed pipe goes one way only, and has no time limit. This one takes a single
         // client, so if a stranger were quicker than we are, opening it would fail.
         let name = format!(r"\\.\pipe\oclshim-{}-{:x}", std::process::id(), RandomState::new().hash_one(0));
@@ -47,17 +50,12 @@ impl Channel {
             unsafe { own(CreateNamedPipeW(wide(&name).as_ptr(), how, local, 1, size, size, 0, null())) }?;
         let theirs =
             OpenOptions::new().read(true).write(true).custom_flags(FILE_FLAG_OVERLAPPED).open(name)?;
-        let [read_milliseconds, write_milliseconds] =
-            [read_time, write_time].map(|time| time.as_millis().try_into().unwrap_or(INFINITE));
-        Ok((Channel { pipe, read_milliseconds, write_milliseconds }, theirs.into()))
+        let timeout_milliseconds = timeout.as_millis().try_into().unwrap_or(INFINITE);
+        Ok((Channel { pipe, timeout_milliseconds }, theirs.into()))
     }
 
     /// Returns only when the system has finished with what `start` lent it.
-    fn transfer(
-        &self,
-        milliseconds: u32,
-        start: impl FnOnce(HANDLE, *mut OVERLAPPED) -> BOOL,
-    ) -> io::Result<usize> {
+    fn transfer(&self, start: impl FnOnce(HANDLE, *mut OVERLAPPED) -> BOOL) -> io::Result<usize> {
         let (pipe, mut size) = (self.pipe.as_raw_handle(), 0);
         // SAFETY: the event and the record outlive the transfer, whose end is awaited even if it is cancelled.
         let ended = unsafe {
@@ -66,7 +64,10 @@ impl Channel {
             let record = &raw mut record;
             match check(start(pipe, record)) {
                 Err(cause) if cause.raw_os_error() != Some(ERROR_IO_PENDING as i32) => return Err(cause),
-                Err(_) if WaitForSingleObject(done.as_raw_handle(), milliseconds) != WAIT_OBJECT_0 => {
+                Err(_)
+                    if WaitForSingleObject(done.as_raw_handle(), self.timeout_milliseconds)
+                        != WAIT_OBJECT_0 =>
+                {
                     CancelIoEx(pipe, record);
                 }
                 _ => {}
@@ -87,16 +88,10 @@ impl Read for &Channel {
         let size = bytes.len().min(BUFFER_SIZE as usize) as u32;
         // SAFETY: the bytes outlive the transfer.
         let start = |pipe, record| unsafe { ReadFile(pipe, bytes.as_mut_ptr(), size, null_mut(), record) };
-        match self.transfer(self.read_milliseconds, start) {
+        match self.transfer(start) {
             Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(0),
             other => other,
         }
-    }
-}
-
-impl Read for Channel {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        (&*self).read(bytes)
     }
 }
 
@@ -105,7 +100,7 @@ impl Write for &Channel {
         let size = bytes.len().min(BUFFER_SIZE as usize) as u32;
         // SAFETY: the bytes outlive the transfer.
         let start = |pipe, record| unsafe { WriteFile(pipe, bytes.as_ptr(), size, null_mut(), record) };
-        self.transfer(self.write_milliseconds, start)
+        self.transfer(start)
     }
 
     fn flush(&mut self) -> io::Result<()> {

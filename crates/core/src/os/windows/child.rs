@@ -1,12 +1,9 @@
-//! A child process that is spoken to over a pipe, from both ends.
+//! A compiler's process, which a worker supervises.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io;
-use std::os::windows::fs::FileExt;
-use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::os::windows::process::ExitStatusExt;
-use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -16,41 +13,30 @@ use windows_sys::Win32::System::Threading::{
     GetCurrentProcess, GetExitCodeProcess, INFINITE, TerminateProcess, WaitForSingleObject,
 };
 
-pub use super::channel::Channel;
+use super::channel::Channel;
 use super::check;
-use super::spawn::{Job, spawn};
-
-/// A process to start. It inherits the working directory, and the variables that are not named here.
-pub struct Launch<'a> {
-    pub program: &'a Path,
-    pub arguments: Vec<OsString>,
-    /// `None` unsets one.
-    pub variables: Vec<(&'static str, Option<OsString>)>,
-}
-
-pub(super) fn nowhere() -> io::Result<OwnedHandle> {
-    Ok(File::options().read(true).write(true).open(r"\\.\NUL")?.into())
-}
+use super::spawn::{Job, nowhere, spawn};
+use crate::os::command::CommandLine;
 
 /// Dropping it ends the child, with all that it started.
 pub struct Child {
     /// Until it has been ended.
     process: Option<(OwnedHandle, Job)>,
-    pub channel: Channel,
-    /// Its standard error.
-    printed: Option<File>,
 }
 
 impl Child {
-    /// The times are those after which a read or a write of the channel gives up.
-    pub fn start(launch: &Launch, read_time: Duration, write_time: Duration) -> io::Result<Child> {
-        let (channel, theirs) = Channel::pair(read_time, write_time)?;
-        let printed = tempfile::tempfile().ok();
-        let errors = printed.as_ref().map_or_else(nowhere, |file| file.as_handle().try_clone_to_owned())?;
+    /// The other end of the channel is its standard input, and `errors` its standard error.
+    pub fn start(
+        command: &CommandLine,
+        timeout: Duration,
+        errors: Option<File>,
+    ) -> io::Result<(Child, Channel)> {
+        let ((channel, theirs), errors) =
+            (Channel::pair(timeout)?, errors.map_or_else(nowhere, |file| Ok(file.into()))?);
         // A compiler that crashes must end, and not wait behind a dialog.
         let job = Job::new(JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, None)?;
-        let process = spawn(launch, [theirs, nowhere()?, errors], 0, Some(&job))?;
-        Ok(Child { process: Some((process, job)), channel, printed })
+        let process = spawn(command, [theirs, nowhere()?, errors], Some(&job))?;
+        Ok((Child { process: Some((process, job)) }, channel))
     }
 
     pub fn is_running(&self) -> bool {
@@ -60,8 +46,8 @@ impl Child {
     }
 
     /// Windows does not tell whether a process is waiting for a processor.
-    pub fn activity(&self) -> Option<(bool, Duration)> {
-        None
+    pub fn time_kept_waiting(&self) -> Duration {
+        Duration::ZERO
     }
 
     pub fn end(&mut self) -> Option<ExitStatus> {
@@ -75,13 +61,6 @@ impl Child {
         }
         Some(ExitStatus::from_raw(status))
     }
-
-    /// The last line on its standard error.
-    pub fn last_line(&self) -> Option<Vec<u8>> {
-        let (file, mut tail) = (self.printed.as_ref()?, [0; 1024]);
-        let size = file.seek_read(&mut tail, file.metadata().ok()?.len().saturating_sub(1024)).ok()?;
-        tail[..size].rsplit(|byte| b"\r\n".contains(byte)).find(|line| !line.is_empty()).map(Vec::from)
-    }
 }
 
 impl Drop for Child {
@@ -90,14 +69,9 @@ impl Drop for Child {
     }
 }
 
-/// Whoever ends a process chooses its status, which so tells nothing.
+/// Whoever ends a process chooses its status, so the status does not show that.
 pub fn was_killed(_: ExitStatus) -> bool {
     false
-}
-
-/// The child's end of the channel.
-pub fn channel_to_parent() -> io::Result<Channel> {
-    Ok(io::stdin().as_handle().try_clone_to_owned()?.into())
 }
 
 /// Ends this process; its job ends what it started. A compiler may be running, so no destructor does.

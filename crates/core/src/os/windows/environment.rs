@@ -19,6 +19,12 @@ pub(crate) fn drivers_variable(name: &str) -> Option<OsString> {
 /// Here nobody runs with another user's home.
 pub(crate) fn point_into_own_home(_: &str, _: &str) {}
 
+/// For a compiler's process. An empty value unsets the variable.
+pub(crate) fn set_in_worker(name: &str, value: &str) {
+    // SAFETY: on Windows, any thread may change the environment.
+    unsafe { if value.is_empty() { std::env::remove_var(name) } else { std::env::set_var(name, value) } }
+}
+
 /// Names ignore case here, so one is wanted if it is so as written or in capitals.
 pub fn variables_where(is_wanted: impl Fn(&[u8]) -> bool) -> Vec<(String, OsString)> {
     let keep = |(name, value): (OsString, OsString)| {

@@ -17,7 +17,7 @@ use windows_sys::Win32::Storage::FileSystem::*;
 use windows_sys::Win32::System::IO::OVERLAPPED;
 
 use super::{access, check, own, wide};
-use crate::os::files::{FileInfo, FileKind};
+use crate::os::file_info::{FileInfo, FileKind};
 
 /// The form in which the system takes a path of any length.
 fn long(path: &Path) -> io::Result<Vec<u16>> {
@@ -192,7 +192,7 @@ pub fn touch(file: &File) -> io::Result<()> {
     File::from(again).set_modified(SystemTime::now())
 }
 
-pub(super) fn is_in_use(cause: &io::Error) -> bool {
+fn is_in_use(cause: &io::Error) -> bool {
     cause.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32)
 }
 
@@ -290,4 +290,22 @@ impl Drop for Holder {
         // SAFETY: the handle is open.
         unsafe { UnlockFile(self.0.as_raw_handle(), 0, LOCKED_BYTE_HIGH, 1, 0) };
     }
+}
+
+pub const APPLICATIONS_CLOSE_ALL_FILES: bool = false;
+
+pub fn can_run_code_in(_: &Path) -> bool {
+    true
+}
+
+pub fn free_space(dir: &Path) -> u64 {
+    let (mut free, none) = (u64::MAX, std::ptr::null_mut());
+    // SAFETY: the name ends in a NUL, and the call fills in at most the one number.
+    unsafe { GetDiskFreeSpaceExW(super::wide(dir).as_ptr(), &mut free, none, none) };
+    free
+}
+
+/// Windows has no path that leads through a handle.
+pub fn path_through(_: &File) -> Option<PathBuf> {
+    None
 }

@@ -130,3 +130,8 @@ fn name_of(module: HMODULE) -> Option<PathBuf> {
     let length = unsafe { GetModuleFileNameW(module, name.as_mut_ptr(), LONGEST_PATH as u32) };
     (length > 0).then(|| OsString::from_wide(&name[..length as usize]).into())
 }
+
+/// None is made for Windows.
+pub(crate) fn stub_with_symbol(_: &str) -> Option<Vec<u8>> {
+    None
+}

@@ -1,13 +1,11 @@
 //! Windows 10 and later. Nothing here runs as a library is loaded or unloaded.
 
 mod access;
-pub mod background;
-mod channel;
+pub mod channel;
 pub mod child;
+pub mod detached;
 pub mod environment;
 pub mod files;
-mod handed_lock;
-pub mod helper;
 pub mod library;
 pub mod process;
 pub mod signals;

@@ -1,10 +1,14 @@
 //! What oclshim needs to know about its process. None of it installs a hook.
 
+use std::os::windows::io::AsRawHandle;
 use std::sync::Once;
 
-use windows_sys::Win32::System::Threading::GetCurrentThreadId;
+use windows_sys::Win32::Foundation::WAIT_TIMEOUT;
+use windows_sys::Win32::System::Threading::{
+    GetCurrentThreadId, OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
+};
 
-use super::{access, library};
+use super::{access, library, own};
 
 /// From here on a driver may hold our callbacks, and the caller our handles.
 #[inline]
@@ -60,4 +64,25 @@ pub(crate) fn user() -> u32 {
 /// Windows has none.
 pub(crate) fn file_size_limit() -> u64 {
     u64::MAX
+}
+
+pub(crate) fn has_limits_below(_memory: u64) -> bool {
+    false
+}
+
+/// A job's limit on memory is for each process, so a worker takes nothing from the application.
+pub(crate) fn scarce_resource() -> Option<&'static str> {
+    None
+}
+
+pub fn exit_ends_workers() -> bool {
+    false
+}
+
+pub(crate) fn is_running(id: u32) -> bool {
+    // SAFETY: the first call makes a handle, which the second only looks at.
+    unsafe {
+        own(OpenProcess(PROCESS_SYNCHRONIZE, 0, id))
+            .is_ok_and(|process| WaitForSingleObject(process.as_raw_handle(), 0) == WAIT_TIMEOUT)
+    }
 }

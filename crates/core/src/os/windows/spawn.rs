@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, OwnedHandle};
 use std::ptr::{null, null_mut};
@@ -14,8 +15,12 @@ use windows_sys::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, SetHandleInfor
 use windows_sys::Win32::System::JobObjects::*;
 use windows_sys::Win32::System::Threading::*;
 
-use super::child::Launch;
 use super::{check, own, wide};
+use crate::os::command::CommandLine;
+
+pub fn nowhere() -> io::Result<OwnedHandle> {
+    Ok(File::options().read(true).write(true).open(r"\\.\NUL")?.into())
+}
 
 /// Its processes are ended when it is dropped, or when this process dies.
 pub struct Job(OwnedHandle);
@@ -46,24 +51,20 @@ impl Job {
 
 /// `standard` has its input, output and errors. It joins `job` before it can start anything.
 pub fn spawn(
-    launch: &Launch,
+    command: &CommandLine,
     standard: [OwnedHandle; 3],
-    flags: u32,
     job: Option<&Job>,
 ) -> io::Result<OwnedHandle> {
     // Absolute, so that nothing is searched for.
-    let program = std::path::absolute(launch.program)?;
-    let words = iter::once(program.as_os_str()).chain(launch.arguments.iter().map(OsString::as_os_str));
+    let program = std::path::absolute(&command.program)?;
+    let words = iter::once(program.as_os_str()).chain(command.arguments.iter().map(OsString::as_os_str));
     let mut line = words.map(quoted).collect::<Vec<_>>().join(&u16::from(b' '));
     line.push(0);
-    let (program, variables) = (wide(&program), variables(launch));
+    let (program, variables) = (wide(&program), variables(command));
     let handles: [HANDLE; 3] = standard.each_ref().map(AsRawHandle::as_raw_handle);
     // A console of its own, unseen: the host's Ctrl-C does not reach it, and a linker that it starts opens none.
-    let flags = flags
-        | CREATE_NO_WINDOW
-        | CREATE_SUSPENDED
-        | CREATE_UNICODE_ENVIRONMENT
-        | EXTENDED_STARTUPINFO_PRESENT;
+    let flags =
+        CREATE_NO_WINDOW | CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
 
     // SAFETY: the strings end in NULs, the list is given the room that it asks for, and all that
     // the records point to outlives them.
@@ -134,9 +135,9 @@ fn quoted(word: &OsStr) -> Vec<u16> {
 }
 
 /// `NAME=value` strings in a row, sorted without regard to case, and then an empty one.
-fn variables(launch: &Launch) -> Vec<u16> {
+fn variables(command: &CommandLine) -> Vec<u16> {
     let inherited = std::env::vars_os().map(|(name, value)| (name, Some(value)));
-    let given = launch.variables.iter().map(|(name, value)| (name.into(), value.clone()));
+    let given = command.variables.iter().cloned();
     let mut all = BTreeMap::new();
     for (name, value) in inherited.chain(given) {
         all.insert(name.to_ascii_uppercase(), value.map(|value| wide([name, value].join("=".as_ref()))));

@@ -1,0 +1,40 @@
+//! Finds the object that already wraps a driver's handle, without keeping it alive.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+pub struct WeakTable<T>(Mutex<BTreeMap<usize, Weak<T>>>);
+
+impl<T> WeakTable<T> {
+    pub const fn new() -> Self {
+        WeakTable(Mutex::new(BTreeMap::new()))
+    }
+
+    pub fn find(&self, address: usize) -> Option<Arc<T>> {
+        self.0.lock().get(&address)?.upgrade()
+    }
+
+    pub fn all(&self) -> Vec<Arc<T>> {
+        self.0.lock().values().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Registers `object`, unless another thread's got there first. Gives the one that counts.
+    pub fn insert(&self, address: usize, object: &Arc<T>) -> Arc<T> {
+        let mut objects = self.0.lock();
+        let entry = objects.entry(address).or_default();
+        entry.upgrade().unwrap_or_else(|| {
+            *entry = Arc::downgrade(object);
+            object.clone()
+        })
+    }
+
+    /// For the object's `Drop`. A live successor at the same address stays.
+    pub fn forget(&self, address: usize) {
+        let mut objects = self.0.lock();
+        if objects.get(&address).is_some_and(|object| object.strong_count() == 0) {
+            objects.remove(&address);
+        }
+    }
+}

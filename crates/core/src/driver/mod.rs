@@ -1,0 +1,22 @@
+//! All that oclshim knows of each driver. No code outside this folder names one.
+//!
+//! Each file states how its driver differs from [`CAUTIOUS`], so naming a driver never drops a guard.
+//! docs/drivers.md has the observations behind each fact.
+
+mod amd;
+mod archive;
+mod clvk;
+mod intel_cpu;
+mod intel_gpu;
+mod nvidia;
+mod oclgrind;
+mod pocl;
+mod profile;
+mod recognise;
+mod rusticl;
+mod words;
+
+pub use archive::{Archive, Loading};
+pub use pocl::INSTALL_ADVICE;
+pub use profile::{CAUTIOUS, LogFile, Profile};
+pub use recognise::{KNOWN, profile_of};

@@ -1,0 +1,33 @@
+//! Oclgrind, a simulator and debugger.
+
+use super::profile::{CAUTIOUS, LogFile, Profile};
+use super::words::stray_word;
+use crate::model::without_quotes;
+
+pub const PROFILE: Profile = Profile {
+    name: "Oclgrind",
+    matches: |device| device.platform.starts_with("Oclgrind"),
+    fatal_word: |flags| stray_word(split_flags(flags), &[b"-U"]),
+    log_file: |path| path.strip_prefix(b"/remapped/").map(LogFile::Header).or((CAUTIOUS.log_file)(path)),
+    makes_header_paths_absolute: false,
+    creating_kernels_compiles: false,
+    binaries_gain_kernels: false,
+    reports_need_source: true,
+    binaries_lose_argument_info: false,
+    binaries_reorder_kernels: false,
+    may_return_early: false,
+    rebuilds_under_live_kernels: true,
+    compiles_under_live_kernels: true,
+    ..CAUTIOUS
+};
+
+/// It drops double quotes, and lets a backslash hide a space and nothing else.
+fn split_flags(flags: &[u8]) -> Vec<Vec<u8>> {
+    let (mut in_quotes, mut previous) = (false, 0);
+    let ends_word = |byte: &u8| {
+        in_quotes ^= *byte == b'"';
+        let escaped = std::mem::replace(&mut previous, *byte) == b'\\';
+        *byte == b' ' && !in_quotes && !escaped
+    };
+    flags.split(ends_word).map(without_quotes).collect()
+}

@@ -1,0 +1,36 @@
+//! Pieces that several drivers' files use to read flags and logs.
+
+use memchr::memmem;
+
+pub fn split_at_white_space(flags: &[u8]) -> impl Iterator<Item = &[u8]> {
+    flags.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+/// The first word that clang would take for a second input file.
+pub fn stray_word(words: Vec<Vec<u8>>, also_takes_argument: &[&[u8]]) -> Option<Vec<u8>> {
+    const TAKES_ARGUMENT: &[&[u8]] =
+        &[b"-D", b"-I", b"-x", b"-include", b"-imacros", b"-isystem", b"-iquote", b"-idirafter", b"-mllvm"];
+    let mut words = words.into_iter().filter(|word| !word.is_empty());
+    while let Some(word) = words.next() {
+        if TAKES_ARGUMENT.contains(&&word[..]) || also_takes_argument.contains(&&word[..]) {
+            words.next();
+        } else if !word.starts_with(b"-") || word == b"-" {
+            return Some(word);
+        }
+    }
+    None
+}
+
+pub fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|byte| *byte == b'/').next().unwrap_or(path)
+}
+
+/// What follows `<start><six random characters><end>` in a path.
+pub fn below_temporary_folder<'a>(path: &'a [u8], start: &[u8], end: &[u8]) -> Option<&'a [u8]> {
+    path.get(memmem::find(path, start)? + start.len() + 6..)?.strip_prefix(end)
+}
+
+/// Intel's compilers call the source by a number.
+pub fn is_number(path: &[u8]) -> bool {
+    !path.is_empty() && path.iter().all(u8::is_ascii_digit)
+}

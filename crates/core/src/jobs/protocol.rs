@@ -1,0 +1,49 @@
+//! What is asked of a worker, and what a worker asks of its compiler. Each answer is a `Result<Built>`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cache::pending::PendingStore;
+use crate::compile::Entries;
+use crate::format::Recorded;
+use crate::model::{Identity, Outcome, Recipe};
+
+#[derive(Serialize, Deserialize)]
+pub enum Ask {
+    /// The first. It is answered once the compiler has a context with such devices. `timeout` is for each job.
+    Open {
+        devices: Vec<Identity>,
+        timeout: Duration,
+    },
+    Run(Job),
+    /// The last. The worker ends its compiler, and then itself.
+    Stop,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Job {
+    /// Its flags are complete and canonical.
+    Build { recipe: Arc<Recipe>, bypass_cache: bool },
+    /// Only what can go into the cache is built.
+    Replay(Recorded),
+    /// The same, for what an application has just built itself.
+    Store(Box<PendingStore>),
+}
+
+impl Job {
+    pub(super) fn recipe(&self) -> &Recipe {
+        match self {
+            Job::Build { recipe, .. } | Job::Replay(Recorded { recipe, .. }) => recipe,
+            Job::Store(store) => &store.recorded.recipe,
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Built {
+    pub outcome: Outcome,
+    /// One for each device, or none if no binary can stand for this program.
+    pub entries: Entries,
+}

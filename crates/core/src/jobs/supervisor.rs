@@ -1,0 +1,181 @@
+//! Runs jobs in a compiler's process, and outlives one that crashes or hangs.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::protocol::{Ask, Built, Job};
+use crate::base::limits::LONGEST_WAIT;
+use crate::base::status::{
+    OCLSHIM_ERROR_CANCELLED, OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_IO, OCLSHIM_ERROR_TIMEOUT,
+};
+use crate::base::{Error, Result, quoted};
+use crate::driver::{Archive, profile_of};
+use crate::model::{Identity, Origin};
+use crate::os::child::{self, Child};
+use crate::os::files::{self, NeutralPath, Printed};
+use crate::os::{CommandLine, library, process};
+use crate::settings::Settings;
+use crate::storage::Scratch;
+use crate::worker::{self, Connection, MOST_MEMORY, Role, TICK};
+
+/// A driver may take seconds to start, when many processes start it at once.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// A compiler's process grows.
+const JOBS_FOR_ONE_PROCESS: usize = 64;
+const ROOM_TO_COMPILE: u64 = 16 << 20;
+
+/// It is given how long the compiler has so far been kept waiting for a processor, and gives false to cancel.
+pub type KeepGoing<'a> = &'a mut dyn FnMut(Duration) -> bool;
+
+pub struct Supervisor {
+    command: CommandLine,
+    devices: Vec<Identity>,
+    timeout: Duration,
+    /// It is ended before its cache is removed.
+    process: Option<Process>,
+    private_cache: Option<PrivateCache>,
+    /// Whether the last process was ended from outside.
+    was_killed: bool,
+}
+
+struct Process {
+    child: Child,
+    connection: Connection,
+    printed: Option<Printed>,
+    jobs_done: usize,
+}
+
+/// A driver's cache that never holds more than one job's program, and nothing of an application's.
+struct PrivateCache {
+    archive: &'static dyn Archive,
+    /// The driver writes this path into its binaries.
+    neutral: NeutralPath,
+    scratch: Scratch,
+}
+
+pub fn cancelled() -> Error {
+    Error::new(OCLSHIM_ERROR_CANCELLED, "the batch was cancelled before this program was built")
+}
+
+/// The command line of a compiler, for a worker or for the `oclshim` command.
+pub fn compiler_command(settings: &Settings) -> Result<CommandLine> {
+    let program = library::own_file().map_or_else(|| worker::find_command(None), Ok)?;
+    Ok(worker::command(Role::Compiler, program, settings))
+}
+
+impl Supervisor {
+    /// It starts no process yet. `timeout` is for each job.
+    pub fn new(
+        mut command: CommandLine,
+        settings: &Settings,
+        devices: Vec<Identity>,
+        timeout: Duration,
+    ) -> Result<Supervisor> {
+        let private_cache = |archive: &'static dyn Archive| {
+            let scratch = Scratch::new(settings, archive.cache_dir().as_deref())?;
+            let neutral = NeutralPath::to(scratch.path());
+            archive
+                .worker_variables(&neutral.path)
+                .into_iter()
+                .for_each(|(name, value)| command.set(name, Some(value)));
+            Ok::<_, Error>(PrivateCache { archive, neutral, scratch })
+        };
+        let private_cache = profile_of(&devices[0]).archive.map(private_cache).transpose()?;
+        Ok(Supervisor { command, devices, timeout, process: None, private_cache, was_killed: false })
+    }
+
+    /// Sees that a compiler is running, and has the devices.
+    pub fn start(&mut self, keep_going: KeepGoing) -> Result<()> {
+        if self.process.is_some() {
+            return Ok(());
+        }
+        let (printed, program) = (Printed::new(), self.command.program.clone());
+        let (child, channel) =
+            Child::start(&self.command, TICK, printed.as_ref().and_then(Printed::for_child))
+                .map_err(|cause| Error::io("start", &program, cause))?;
+        let connection = Connection::greet(channel, patience(&child, START_TIMEOUT, keep_going))?;
+        self.process = Some(Process { child, connection, printed, jobs_done: 0 });
+        let open = Ask::Open { devices: self.devices.clone(), timeout: self.timeout };
+        self.ask(&open, START_TIMEOUT, keep_going).map(drop).inspect_err(|_| self.process = None)
+    }
+
+    /// Also gives the folders that the program had in the driver's cache, relative to that.
+    pub fn run(&mut self, job: Job, keep_going: KeepGoing) -> (Result<Built>, Vec<PathBuf>) {
+        if let Some(cache) = &self.private_cache {
+            let dir = cache.scratch.path();
+            files::names_in(dir)
+                .unwrap_or_default()
+                .iter()
+                .for_each(|name| _ = files::remove_tree(&dir.join(name)));
+        }
+        // A crash before the compiler has seen the program is not the program's.
+        let started = self.start(keep_going).map_err(|error| match error.status {
+            OCLSHIM_ERROR_COMPILER_CRASHED => Error::new(OCLSHIM_ERROR_IO, error.message),
+            _ => error,
+        });
+        let built = started.and_then(|()| self.ask(&Ask::Run(job), self.timeout, keep_going));
+        // The driver reads the launches to compile only once.
+        let may_have_compiled_launches = built.as_ref().is_ok_and(|built| {
+            built.outcome.origin == Origin::Built
+                && built.entries.first().is_none_or(|entry| !entry.facts.launches.is_empty())
+        });
+        self.process.take_if(|process| {
+            process.jobs_done += 1;
+            process.jobs_done == JOBS_FOR_ONE_PROCESS
+                || (self.private_cache.is_some() && may_have_compiled_launches)
+        });
+        let folders = self.private_cache.as_ref().map(|cache| cache.archive.folders_in(&cache.neutral.path));
+        (built, folders.unwrap_or_default())
+    }
+
+    fn ask(&mut self, ask: &Ask, timeout: Duration, keep_going: KeepGoing) -> Result<Built> {
+        let mut process = self.process.take().expect("it was started");
+        self.was_killed = false;
+        match process.connection.ask(ask, patience(&process.child, timeout, keep_going)) {
+            Ok(reply) => {
+                self.process = Some(process);
+                return reply;
+            }
+            Err(error) if error.status != OCLSHIM_ERROR_IO => return Err(error),
+            Err(_) => {}
+        }
+        let status = process.child.end();
+        self.was_killed = status.is_some_and(child::was_killed);
+        let how = status.map_or(String::new(), |status| format!(" ({status})"));
+        let last_line = process.printed.and_then(|printed| printed.last_line());
+        let last_words = last_line.map_or(String::new(), |line| format!(", saying {}", quoted(&line)));
+        Err(Error::new(
+            OCLSHIM_ERROR_COMPILER_CRASHED,
+            format!("the compiler's process died{how}{last_words}"),
+        ))
+    }
+
+    /// Whether the last job may have failed for want of something, rather than by a fault of its own.
+    pub fn was_short_of_something(&self, cache_dir: &Path) -> bool {
+        let dirs = self.private_cache.iter().map(|cache| cache.scratch.path()).chain([cache_dir]);
+        self.was_killed
+            || process::has_limits_below(MOST_MEMORY)
+            || process::scarce_resource().is_some()
+            || dirs.map(files::free_space).any(|free| free < ROOM_TO_COMPILE)
+    }
+}
+
+/// Time in which the compiler could have run, and got no processor, does not count towards `timeout`.
+fn patience(child: &Child, timeout: Duration, keep_going: KeepGoing) -> impl FnMut() -> Result<()> {
+    let (started, waited_before) = (Instant::now(), child.time_kept_waiting());
+    move || {
+        let waited = child.time_kept_waiting().saturating_sub(waited_before);
+        if !keep_going(waited) {
+            Err(cancelled())
+        } else if started.elapsed() >= timeout.min(LONGEST_WAIT) + waited {
+            let message =
+                format!("the compiler did not finish in {} s, and was stopped", timeout.as_secs_f64());
+            Err(Error::new(OCLSHIM_ERROR_TIMEOUT, message))
+        } else if child.is_running() {
+            Ok(())
+        } else {
+            // The compiler's own children may hold the channel open after it has died.
+            Err(Error::new(OCLSHIM_ERROR_IO, "the compiler's process died"))
+        }
+    }
+}

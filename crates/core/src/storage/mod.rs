@@ -1,0 +1,19 @@
+//! Bytes under keys: in memory, in a folder, in a bundle or in a shared cache. Locks and leases stay in here.
+
+mod entries;
+mod eviction;
+mod folder;
+pub(crate) mod memory;
+mod pending;
+pub mod remote;
+mod scratch;
+mod tiers;
+mod turns;
+
+pub use eviction::Listed;
+pub(crate) use folder::Folder;
+pub(crate) use memory::Bytes;
+pub(crate) use pending::{DAY, FAILURES_LAST, PendingFile, PendingKind};
+pub(crate) use scratch::Scratch;
+pub(crate) use tiers::{Tier, tiers};
+pub(crate) use turns::{LockUse, Reach, Turn, TurnRules, Waited, wait_for_turn};

@@ -1,0 +1,11 @@
+//! The one way to start a process and to talk to it. Every worker is the `oclshim` command, in some [`Role`].
+
+mod command;
+mod connection;
+mod parent;
+
+pub use command::{Role, VERB};
+pub(crate) use command::{command, find_command, with_absolute_paths};
+pub(crate) use connection::{Connection, TICK, start};
+pub(crate) use parent::MOST_MEMORY;
+pub use parent::Parent;
