@@ -22,7 +22,12 @@ apps)
     ;;
 aarch64) packages=(g++-aarch64-linux-gnu) ;;
 qemu) packages+=(g++-aarch64-linux-gnu qemu-user-static clang-15 llvm-spirv-15 pocl-opencl-icd) ;;
-windows) packages+=(g++-mingw-w64-x86-64-posix wine wine64 pocl-opencl-icd g++ clang-15 llvm-spirv-15 libboost-dev zip unzip) ;;
+windows)
+    packages+=(g++-mingw-w64-x86-64-posix pocl-opencl-icd g++ clang-15 llvm-spirv-15 libboost-dev zip unzip)
+    # The preloader reserves the addresses that Windows fixes. Without it, Linux puts the heap there in about one
+    # process of 4,000, which then ends with "failed to map the shared user data".
+    packages+=(wine wine64 wine64-preloader)
+    ;;
 conan) packages=(cmake python3 python3-venv) ;;
 *) echo "usage: $0 demo|test|lint|bench|stress|gpu|apps|aarch64|qemu|windows|conan" >&2 && exit 2 ;;
 esac

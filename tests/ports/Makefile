@@ -7,11 +7,11 @@ export CARGO_PROFILE_DEV_DEBUG := 0
 # The shared cache would double the time, and needs a C compiler for each system.
 export FEATURES := --no-default-features --features oclshim/cli
 PORTS := $(abspath $(ROOT))/build/ports
-# What this machine's build left. Its command prints the manual page for the others.
+# Cargo's output for this machine. The command there writes the manual page for the other systems' packages.
 BUILT ?= $(abspath $(ROOT))/target/release
 SCRIPTS := $(abspath $(ROOT))/scripts
 
-PARTS ?= lint linux $(patsubst %/Makefile,%,$(wildcard windows/Makefile))
+PARTS ?= lint linux windows
 COMPILED_ONLY := aarch64-apple-darwin aarch64-linux-android
 
 .PHONY: lint linux packages windows
@@ -22,8 +22,8 @@ test:
 		$(MAKE) $$part || failed="$$failed $$part"; \
 	done; test -z "$$failed" || { echo "failed:$$failed"; exit 1; }
 
-# Nothing is linked, so no C compiler for these systems is needed, once BLAKE3 is told to use none.
-# On Android, clippy takes every thread-local for one that could be `const`.
+# This needs no C compiler for these systems: nothing is linked, and CARGO_FEATURE_NO_NEON turns BLAKE3's C code off.
+# For Android, clippy wrongly asks for `const` in every thread_local.
 lint:
 	cd $(ROOT) && for target in $(COMPILED_ONLY); do \
 		CARGO_TARGET_DIR=$(PORTS)/cargo CARGO_FEATURE_NO_NEON=1 \
@@ -31,7 +31,7 @@ lint:
 				$(FEATURES) -- -D warnings -A clippy::missing_const_for_thread_local || exit; \
 	done
 
-# The tests run on what the packages hold.
+# The tests run on the unpacked packages, so that they test the packaging too.
 packages:
 	rm -rf $(PORTS)/dist $(PORTS)/aarch64/build/stage
 	$(SCRIPTS)/dist.sh $(BUILT) $(PORTS)/dist x86_64-linux aarch64-linux
@@ -47,5 +47,3 @@ linux: packages
 
 windows:
 	$(MAKE) -C windows test
-	$(SCRIPTS)/dist.sh $(BUILT) $(PORTS)/dist x86_64-windows
-	windows/with-wine.sh $(SUPPORT)/run-cases.sh zip.sh

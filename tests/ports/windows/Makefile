@@ -1,6 +1,6 @@
 # oclshim for Windows: cross-built with MinGW, and tested under Wine on the host's drivers.
 #   make stage   an installed tree, in build/ports/windows/stage
-#   make test    that, the lints, the suites and the examples. SUITES, DRIVERS and CASES pick some.
+#   make test    the same, then the lints and the tests. SUITES, DRIVERS and CASES pick some tests.
 
 ROOT := ../../..
 OUT := $(ROOT)/build/ports/windows
@@ -10,9 +10,9 @@ SUPPORT := $(ROOT)/tests/support
 API := $(ROOT)/tests/suites/api
 
 PROFILE ?= dev
-SUITES ?= api cache command windows examples
+SUITES ?= api cache command windows examples zip
 DRIVERS ?= none mock pocl
-# These make thousands of requests, and under Wine every system call is a message to its server. CASES= runs them too.
+# These cases are skipped: they make thousands of requests, and system calls are slow under Wine. An empty CASES runs them.
 CASES ?= -bypass_for_a_name_that_macros_leave_open -crowd_never_waits_for_another_program \
 	-damage_at_any_byte -memory_answers_repeats -memory_keeps_the_1024 -refusals_among_threads
 
@@ -53,16 +53,16 @@ stage: packages
 
 # 32-bit Windows is the one system on which OpenCL's calling convention is not C's.
 # The shared cache is left out, since it needs a C compiler for the target.
-# For MinGW, clippy asks for `const` in a thread_local that has it already.
+# For MinGW targets, clippy wrongly asks for `const` in a thread_local that already has it.
 lint: $(OUT)/tools/i686-w64-mingw32-dlltool
 	cd $(ROOT) && PATH="$$PATH:$(abspath $(<D))" scripts/with-rust.sh i686-pc-windows-gnu cargo clippy --locked \
 		--no-default-features --features oclshim/cli -- -D warnings -A clippy::missing_const_for_thread_local
 
-# The 64-bit one serves both.
+# The 64-bit dlltool can write 32-bit import libraries too.
 $(OUT)/tools/i686-w64-mingw32-dlltool:
 	printf '#!/bin/sh\nexec $(MINGW)-dlltool "$$@"\n' | install -D /dev/stdin $@
 
-build: $(foreach suite,$(filter-out examples,$(SUITES)),$(TESTS)/$(suite)/$(suite).exe) $(TESTS)/preload.so \
+build: $(foreach suite,$(filter-out examples zip,$(SUITES)),$(TESTS)/$(suite)/$(suite).exe) $(TESTS)/preload.so \
 		$(TESTS)/system/bcryptprimitives.dll $(TESTS)/api/host.exe $(TESTS)/api/plugin.dll \
 		$(TESTS)/windows/plain.exe $(EXAMPLES)
 	@$(MAKE) --no-print-directory -s -C $(API) OUT=$(abspath $(TESTS))/api mock $(abspath $(TESTS))/api/il.spv
@@ -74,6 +74,11 @@ run:
 run-examples:
 	@echo "== examples on Windows"
 	@./examples.sh
+
+run-zip:
+	@echo "== the zip on Windows"
+	@PROFILE=$(PROFILE) $(ROOT)/scripts/dist.sh $(CROSS_BUILT) $(ROOT)/build/ports/dist x86_64-windows
+	@$(SUPPORT)/run-cases.sh zip.sh
 
 # What the drivers print goes to the log.
 run-%:

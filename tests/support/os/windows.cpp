@@ -239,7 +239,7 @@ Process::Process(const Strings &command, const Variables &variables) {
     PROCESS_INFORMATION made;
     if (!CreateProcessW(nullptr, wide(line).data(), nullptr, nullptr, TRUE,
                         CREATE_UNICODE_ENVIRONMENT | console, environment.data(), nullptr, &startup, &made))
-        fail(__FILE__, __LINE__, "cannot start " + name_);
+        fail(__FILE__, __LINE__, "cannot start " + name_ + "(error " + std::to_string(GetLastError()) + ")");
     CloseHandle(made.hThread);
     pid = made.dwProcessId, handle_ = intptr_t(made.hProcess);
 }
