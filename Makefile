@@ -28,7 +28,7 @@ folder_of = $(or $(filter %/$1,$(SUITE_FOLDERS)),$(error There is no suite $1; t
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
 
 .PHONY: all help install dist stage demo test rust-tests suites build-suites build-harness run-suites gpu-drivers ports
-.PHONY: apps opencv-code upstream darktable routes stress memcheck fuzz bench lint format header clean
+.PHONY: apps piglit opencv-code upstream darktable routes stress memcheck fuzz bench lint format header clean
 
 all: ## build the library and the command
 	$(CARGO) build --locked --profile $(PROFILE) $(CARGO_TARGETS)
@@ -97,6 +97,9 @@ ports: stage ## test on aarch64, Windows and an old glibc, and lint for macOS an
 
 apps: stage ## run real applications plain, cold and warm; APPS and DRIVERS pick some (slow)
 	@$(MAKE) --no-print-directory -s -C tests/apps test
+
+piglit: stage ## compare piglit's verdicts plain, cold and warm; DRIVERS and ONLY pick some (slow)
+	@$(MAKE) --no-print-directory -s -C tests/apps piglit
 
 opencv-code: stage ## move OpenCV's samples and contrib modules to oclshim, and run them (slow)
 	@$(MAKE) --no-print-directory -s -C tests/apps/opencv test

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that a job needs, and its tools from PyPI, and says which.
-# Usage: scripts/packages.sh demo|test|lint|bench|stress|gpu|apps|aarch64|qemu|windows|conan
+# Installs the Debian or Ubuntu packages that a job needs, and its tools from PyPI, and prints what it installs.
+# Usage: scripts/packages.sh demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|conan
 set -euo pipefail
 
 packages=(gcc libc6-dev pkg-config ocl-icd-opencl-dev opencl-headers)
@@ -20,6 +20,7 @@ apps)
     packages+=(pocl-opencl-icd python3 python3-venv python3-pyfai python3-pyopencl python3-simtk libopenmm-plugins)
     packages+=(gegl hashcat ffmpeg darktable)
     ;;
+piglit) packages+=(pocl-opencl-icd python3 piglit) ;;
 aarch64) packages=(g++-aarch64-linux-gnu) ;;
 qemu) packages+=(g++-aarch64-linux-gnu qemu-user-static clang-15 llvm-spirv-15 pocl-opencl-icd) ;;
 windows)
@@ -29,7 +30,7 @@ windows)
     packages+=(wine wine64 wine64-preloader)
     ;;
 conan) packages=(cmake python3 python3-venv) ;;
-*) echo "usage: $0 demo|test|lint|bench|stress|gpu|apps|aarch64|qemu|windows|conan" >&2 && exit 2 ;;
+*) echo "usage: $0 demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|conan" >&2 && exit 2 ;;
 esac
 
 install_system_packages() {
@@ -49,7 +50,7 @@ install_system_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# install_from_pypi NAME REQUIREMENT...: into an environment of its own, which build/python/NAME leads to.
+# install_from_pypi NAME REQUIREMENT...: installs into a virtual environment, and links build/python/NAME to it.
 install_from_pypi() {
     local root folder
     root=$(cd "$(dirname "$0")/.." && pwd)

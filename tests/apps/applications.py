@@ -10,14 +10,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-OCLSHIM = str(ROOT / "build/stage/bin/oclshim")
+from account import OCLSHIM, ROOT, Variables
+
 WORKLOADS = ROOT / "tests/apps/workloads"
 # Debian's packages are for Debian's Python.
 DEBIAN_PYTHON = "/usr/bin/python3"
 BOTH_POCLS = ("pocl", "pocl7")
-
-Variables = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,13 @@ class Application:
     # The file that holds its result, if the standard output does not.
     result: str | None = None
     # What its standard output holds when it has done the job with OpenCL.
-    says: str = ""
+    expected_output: str = ""
     # Where it keeps binaries itself, under XDG_CACHE_HOME.
     own_cache: str | None = None
     # The drivers on which that cache gives it wrong results, so that a user must do without it.
     own_cache_is_wrong_on: tuple[str, ...] = ()
+    # Whether it is also run in short containers.
+    in_containers: bool = False
 
 
 def draw_photo(home: Path, variables: Variables) -> None:
@@ -44,7 +44,7 @@ def draw_photo(home: Path, variables: Variables) -> None:
 
 def set_up_darktable(home: Path, variables: Variables) -> None:
     draw_photo(home, variables)
-    # It builds and exports every program that it lists, for minutes on PoCL. The job needs one.
+    # Darktable builds every program in programs.conf, which takes PoCL minutes. This job needs only basic.cl.
     installed = Path("/usr/share/darktable")
     shutil.copytree(installed, home / "data", copy_function=lambda file, link: Path(link).symlink_to(file))
     listed = home / "data/kernels/programs.conf"
@@ -56,10 +56,10 @@ def set_up_darktable(home: Path, variables: Variables) -> None:
     name = json.loads(info.stdout)["platforms"][0]["devices"][0]["name"]
     device = "cldevice_v4_" + re.sub("[^a-z0-9]", "", name.lower())
     settings = {
-        # It turns a CPU device off, unless it has met and timed it before.
+        # Darktable turns a CPU device off, unless its settings already hold a benchmark of that device.
         device: "0 1000 0 16 16 128 0 0 1.0 0.0",
         "opencl_checksum": "OFF",
-        # It puts its own -I folder in quotes, where PoCL 3.1 does not search.
+        # Darktable puts its -I folder in quotes, and PoCL 3.1 then does not find it.
         f"{device}_building": f"-cl-fast-relaxed-math -I{installed}/kernels",
     }
     (home / ".config/darktable").mkdir(parents=True)
@@ -76,7 +76,9 @@ APPLICATIONS = {
         own_cache="pyopencl",
         own_cache_is_wrong_on=("pocl7",),
     ),
-    "openmm": Application([DEBIAN_PYTHON, str(WORKLOADS / "dynamics.py")], BOTH_POCLS, says="kJ/mol"),
+    "openmm": Application(
+        [DEBIAN_PYTHON, str(WORKLOADS / "dynamics.py")], BOTH_POCLS, expected_output="kJ/mol"
+    ),
     "gegl": Application(
         shlex.split(
             "gegl photo.png -o result.ppm -- gaussian-blur brightness-contrast contrast=1.2 edge-sobel"
@@ -86,10 +88,11 @@ APPLICATIONS = {
         variables={"GEGL_USE_OPENCL": "cpu", "BABL_TOLERANCE": "0.0"},
         prepare=draw_photo,
         result="result.ppm",
+        in_containers=True,
     ),
     "hashcat": Application(
         shlex.split(f"hashcat -m 0 -a 3 -O -D 1 --quiet --potfile-disable {WORD_HASH} ?l?l?l?l"),
-        says=f"{WORD_HASH}:{WORD}",
+        expected_output=f"{WORD_HASH}:{WORD}",
         own_cache="hashcat",
     ),
     "pyopencl": Application(
@@ -107,7 +110,7 @@ APPLICATIONS = {
         shlex.split("darktable-cli photo.png result.ppm --core --datadir data -d perf"),
         prepare=set_up_darktable,
         result="result.ppm",
-        says="`output color profile' on GPU",
+        expected_output="`output color profile' on GPU",
         own_cache="darktable",
     ),
 }

@@ -1,23 +1,22 @@
 """Runs real applications plain, cold and warm, checks them, and prints their times.
 
 Every run must give the same result, and the warm one must send the driver no source build, compile or link.
+The same is required of the second of two short containers that share only oclshim's cache.
 """
 
 import argparse
 import hashlib
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from applications import APPLICATIONS, OCLSHIM, ROOT, Application, Variables
+from account import THROUGH_OCLSHIM, Account, Failure, Run, Skip, Variables
+from applications import APPLICATIONS, Application
 
-LIMIT_SECONDS = 900
 HEADINGS = [
     "Application",
     "Driver",
@@ -35,104 +34,86 @@ at first, then full. Cold starts with every cache empty, and Storing is `oclshim
 Warm has our cache and the driver's, but not the application's own. Builds counts compiles and links too."""
 
 
-class Failure(Exception):
-    pass
+class Installation:
+    """An application in an account of its own."""
 
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    result: bytes
-    # The calls that reached the driver: "source" and "binary" builds, "compile" and "link".
-    calls: Counter[str]
-
-    @property
-    def compiled(self) -> int:
-        return self.calls.total() - self.calls["binary"]
-
-
-class Account:
-    """A new user's home, with every cache empty, in which one application runs on one driver."""
-
-    def __init__(self, home: Path, application: Application, driver: str) -> None:
+    def __init__(self, home: Path, application: Application, driver: str, variables: Variables) -> None:
         self.home, self.application = home, application
-        self.log = home / "oclshim.log"
-        selection = (ROOT / f"build/drivers/{driver}.env").read_text().splitlines()
-        self.variables: Variables = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(home),
-            "TMPDIR": str(home),
-            "XDG_CACHE_HOME": str(home / ".cache"),
-            "OCLSHIM_LOG": str(self.log),
-            **dict(line.split("=", 1) for line in selection),
-            **application.variables,
-        }
-        (home / ".cache").mkdir(parents=True)
-        self.log.touch()
+        self.account = Account(home, driver, application.variables | variables)
         if application.prepare:
-            application.prepare(home, self.variables)
+            application.prepare(home, self.account.variables)
 
     def remove_own_cache(self) -> None:
         if self.application.own_cache:
             shutil.rmtree(self.home / ".cache" / self.application.own_cache, ignore_errors=True)
 
-    def execute(self, command: list[str], variables: Variables) -> tuple[float, bytes]:
-        start = time.monotonic()
-        ended = subprocess.run(
-            command,
-            cwd=self.home,
-            env=self.variables | variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=LIMIT_SECONDS,
-            check=False,
-        )
-        if ended.returncode != 0:
-            printed = (ended.stdout + ended.stderr).decode(errors="replace")
-            raise Failure(f"`{' '.join(command)}` gave {ended.returncode}:\n{printed[-3000:]}")
-        return time.monotonic() - start, ended.stdout
-
     def run(self, name: str, *prefix: str) -> Run:
-        counted = self.home / f"{name}.calls"
-        counted.touch()
-        layer = {
-            "OPENCL_LAYERS": str(ROOT / "build/tests/apps/libcounting_layer.so"),
-            "COUNTED_BUILDS": str(counted),
-        }
-        seconds, result = self.execute([*prefix, *self.application.command], layer)
-        if self.application.says.encode() not in result:
-            raise Failure(f"the {name} run did not say `{self.application.says}`:\n{result.decode()}")
+        """Where the application's result is a file, the run's `out` is that file's hash."""
+        run = self.account.run(name, [*prefix, *self.application.command])
+        run.check_status()
+        if self.application.expected_output.encode() not in run.out:
+            raise Failure(f"the {name} run did not say `{self.application.expected_output}`:\n{run.printed}")
         if self.application.result:
             written = self.home / self.application.result
-            result = hashlib.sha256(written.read_bytes()).hexdigest().encode()
+            run = replace(run, out=hashlib.sha256(written.read_bytes()).hexdigest().encode())
             written.unlink()
-        return Run(seconds, result, Counter(counted.read_text().split()))
+        return run
+
+
+def check_results(first: Run, others: dict[str, Run]) -> None:
+    if not first.out or not first.compiled:
+        raise Failure("the plain run gave no result, or built no program")
+    for name, run in others.items():
+        if run.out != first.out:
+            raise Failure(f"the {name} run gave {run.out!r}, and the first plain run {first.out!r}")
 
 
 def measure(application: Application, driver: str, folder: Path) -> list[str]:
-    plain = Account(folder / "plain", application, driver)
+    """Gives the figures for the table."""
+    plain = Installation(folder / "plain", application, driver, {})
     first = plain.run("first")
     if driver in application.own_cache_is_wrong_on:
         plain.remove_own_cache()
     again = plain.run("second")
-    if not first.result or not first.compiled:
-        raise Failure("the plain run gave no result, or built no program")
 
-    cached = Account(folder / "cached", application, driver)
-    cold = cached.run("cold", OCLSHIM, "run", "--")
-    storing, _ = cached.execute([OCLSHIM, "cache", "wait"], {})
-    # Its own cache would answer first, and leave ours untested.
+    cached = Installation(folder / "cached", application, driver, {})
+    cold = cached.run("cold", *THROUGH_OCLSHIM)
+    storing = cached.account.wait_for_stores()
+    # The application's own cache would answer first, and leave ours untested.
     cached.remove_own_cache()
-    warm = cached.run("warm", OCLSHIM, "run", "--")
+    warm = cached.run("warm", *THROUGH_OCLSHIM)
 
-    for name, run in {"second plain": again, "cold": cold, "warm": warm}.items():
-        if run.result != first.result:
-            raise Failure(f"the {name} run gave {run.result!r}, and the first {first.result!r}")
-    if warm.compiled or not warm.calls["binary"]:
-        raise Failure(f"the warm run sent the driver {dict(warm.calls)}; the log:\n{cached.log.read_text()}")
+    check_results(first, {"second plain": again, "cold": cold, "warm": warm})
+    warm.check_warm("the warm run")
     seconds = [first.seconds, cold.seconds, storing, again.seconds, warm.seconds]
     ratios = [cold.seconds / first.seconds, again.seconds / warm.seconds]
     return [str(first.compiled), *(f"{each:.2f}" for each in seconds), *(f"{each:.2f}x" for each in ratios)]
+
+
+def container_command() -> list[str]:
+    """The prefix that makes a command PID 1 of a new namespace, where its exit kills every other process."""
+    unshare = ["unshare", "-pf", "--kill-child", "--mount-proc"]
+    for command in (unshare, [*unshare, "--map-root-user"]):
+        tried = subprocess.run([*command, "true"], capture_output=True, text=True, check=False)
+        if tried.returncode == 0:
+            return command
+    raise Skip(f"this user may not make a PID namespace ({tried.stderr.strip()})")
+
+
+def check_containers(application: Application, driver: str, folder: Path) -> list[str]:
+    """Each container starts with a new home, and so with the driver's cache empty. It gives no figures."""
+    prefix = [*container_command(), *THROUGH_OCLSHIM]
+    plain = Installation(folder / "plain", application, driver, {}).run("first")
+    volume = {"OCLSHIM_CACHE_DIR": str(folder / "volume")}
+    runs: dict[str, Run] = {}
+    for name in ("first container's", "second container's"):
+        runs[name] = Installation(folder / "home", application, driver, volume).run("container", *prefix)
+        shutil.rmtree(folder / "home")
+    check_results(plain, runs)
+    first, second = runs.values()
+    second.check_warm("the second container")
+    print(f"The first container took {first.seconds:.2f} s, and the second {second.seconds:.2f} s.")
+    return []
 
 
 def print_table(rows: list[list[str]]) -> None:
@@ -147,27 +128,33 @@ def main() -> int:
     parser.add_argument("--drivers", nargs="*", help="default: each application's usual ones")
     arguments = parser.parse_args()
 
-    rows: list[list[str]] = []
-    failed = skipped = 0
+    checks: list[tuple[str, str, str, Callable[[Application, str, Path], list[str]]]] = []
     for name in arguments.apps or APPLICATIONS:
         for driver in arguments.drivers or APPLICATIONS[name].drivers:
-            missing = ROOT / f"build/drivers/{driver}.missing"
-            if missing.exists():
+            checks.append((f"{name} on {driver}", name, driver, measure))
+            if APPLICATIONS[name].in_containers:
+                checks.append((f"{name} on {driver}, in containers", name, driver, check_containers))
+
+    rows: list[list[str]] = []
+    passed = failed = skipped = 0
+    for title, name, driver, check in checks:
+        print(f"== {title}", flush=True)
+        with tempfile.TemporaryDirectory(prefix="oclshim-app-", ignore_cleanup_errors=True) as folder:
+            try:
+                if figures := check(APPLICATIONS[name], driver, Path(folder)):
+                    rows.append([name, driver, *figures])
+                passed += 1
+            except Skip as why:
                 skipped += 1
-                print(f"skipped {name} on {driver}, because {missing.read_text().strip()}")
-                continue
-            print(f"== {name} on {driver}", flush=True)
-            with tempfile.TemporaryDirectory(prefix="oclshim-app-", ignore_cleanup_errors=True) as folder:
-                try:
-                    rows.append([name, driver, *measure(APPLICATIONS[name], driver, Path(folder))])
-                except (Failure, OSError, subprocess.SubprocessError) as failure:
-                    failed += 1
-                    print(f"FAILED {name} on {driver}: {failure}", flush=True)
+                print(f"skipped {title}, because {why}")
+            except (Failure, OSError, subprocess.SubprocessError) as failure:
+                failed += 1
+                print(f"FAILED {title}: {failure}", flush=True)
     if rows:
         print_table(rows)
         print(LEGEND)
-    print(f"{len(rows)} passed, {failed} failed, {skipped} skipped")
-    return int(failed > 0 or not rows)
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    return int(failed > 0 or passed == 0)
 
 
 if __name__ == "__main__":
