@@ -20,7 +20,7 @@ if(OCLSHIM_RUST_TARGET STREQUAL "")
                       "Set OCLSHIM_RUST_TARGET to one that `rustc --print target-list` shows.")
 endif()
 
-# Cargo takes a linker with no arguments, so a script adds them.
+# Cargo's linker setting cannot hold arguments, so a script adds them.
 set(compiler "\"${CMAKE_C_COMPILER}\" ${CMAKE_C_COMPILER_ARG1}")
 if(CMAKE_C_COMPILER_TARGET AND CMAKE_C_COMPILE_OPTIONS_TARGET)
   string(APPEND compiler " ${CMAKE_C_COMPILE_OPTIONS_TARGET}${CMAKE_C_COMPILER_TARGET}")

@@ -17,7 +17,7 @@ trap 'rm -rf "$work"' EXIT
 add_documents() {
     install -D -m 644 -t "$1" README.md LICENSE-*
     cp -r docs "$1"
-    # The crates that are linked in ask for their notices to go with the binaries.
+    # The licences of the linked crates require their notices to be shipped with the binaries.
     "${CARGO:-cargo}" tree --locked --target "$2" --edges normal,no-proc-macro --prefix none --no-dedupe --format '{p} {l}' |
         grep -vE '^(oclshim|$)' | sort -u | while read -r crate release license; do
         printf '\n======== %s %s: %s\n\n' "$crate" "$release" "$license"

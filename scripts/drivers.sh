@@ -12,7 +12,7 @@ mkdir -p "$out"
 usual=(pocl pocl-two pocl7 rusticl oclgrind intel nvidia mock)
 required_in_ci=(pocl pocl-two pocl7 rusticl oclgrind intel mock intel-gpu amd-gpu)
 
-# describe LIBRARY [VARIABLE=VALUE...]
+# describe LIBRARY [VARIABLE=VALUE...]: writes the files that select the driver $name.
 describe() {
     mkdir -p "$out/$name"
     echo "$1" >"$out/$name/driver.icd"
@@ -86,7 +86,7 @@ for name; do
     intel) from_conda intel-opencl-rt intel-ocl-cpu.icd "LD_LIBRARY_PATH=$downloads/intel/lib" ;;
     nvidia) if [[ -e /dev/nvidiactl ]]; then describe libnvidia-opencl.so.1; else missing "there is no NVIDIA GPU"; fi ;;
     mock) describe "$PWD/build/tests/libmock_icd.so" ;;
-    # These debug keys choose a simulated Tiger Lake, and drop the record of its commands.
+    # These debug keys choose a simulated Tiger Lake GPU, and discard the simulator's output.
     intel-gpu)
         without_gpu NEOReadDebugKeys=1 SetCommandStreamReceiver=1 ProductFamilyOverride=tgllp \
             AUBDumpCaptureFileName=/dev/null

@@ -12,7 +12,7 @@ folder=$downloads/$1
 if [[ ! -d $folder ]]; then
     echo "Downloading the package $1 into $folder" >&2
     mkdir -p "$downloads"
-    # The folder gets its name last, so an interrupted download is never taken for a whole one.
+    # The folder is renamed into place last, so an interrupted download never looks complete.
     scratch=$(mktemp -d "$folder.XXXXXX")
     trap 'rm -rf "$scratch"' EXIT
     (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1" >&2) || {

@@ -15,7 +15,7 @@ cargo run --quiet --locked -p oclshim-fuzz --no-default-features --example seed 
 for target in "${targets[@]}"; do
     log=build/fuzz/$target.log
     mkdir -p "${log%/*}"
-    # The parsers are safe Rust, so they need no sanitizer, and that needs no nightly toolchain.
+    # The parsers are safe Rust, so they need no sanitizer. Without one, the stable toolchain is enough.
     CARGO_PROFILE_RELEASE_LTO=false cargo fuzz run --sanitizer none --debug-assertions --target-dir fuzz/target \
         "$target" -- -max_total_time="$seconds" -timeout=10 -rss_limit_mb=512 >"$log" 2>&1 ||
         { tail -n 100 "$log" && exit 1; }

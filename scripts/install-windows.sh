@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lays down an installed tree for Windows from a MinGW build. It may be moved afterwards.
+# Installs a MinGW build for Windows into a folder, which may be moved afterwards.
 # Usage: scripts/install-windows.sh CARGO_OUTPUT_DIR DESTINATION
 set -euo pipefail
 root=$(dirname "$0")/..
@@ -10,7 +10,7 @@ version=$(grep -m 1 '^version = ' "$root/Cargo.toml" | cut -d '"' -f 2)
 # Unchanged files keep their times, so that what depends on them is not rebuilt.
 put() { install -D -C -m "$1" "$2" "$to/$3"; }
 
-# From such a file, MSVC's lib.exe makes an import library.
+# Prints a DLL's .def file, from which MSVC's lib.exe makes an import library.
 definitions_of() {
     printf 'LIBRARY %s\nEXPORTS\n' "$1"
     x86_64-w64-mingw32-objdump -p "$built/$1" | sed -n '/^\[Ordinal\/Name Pointer\] Table/,/^$/s/^\t\[.*[] ] */    /p'
@@ -21,7 +21,7 @@ put 755 "$built/oclshim.dll" bin/oclshim.dll
 put 644 "$built/liboclshim.dll.a" lib/liboclshim.dll.a
 put 644 "$built/liboclshim.a" lib/liboclshim.a
 definitions_of oclshim.dll | put 644 /dev/stdin lib/oclshim.def
-# Under the loader's name, in a folder that nothing searches.
+# The forwarder has the OpenCL loader's name, so it goes in a folder that is not searched by default.
 put 755 "$built/oclshim_opencl.dll" lib/oclshim/OpenCL.dll
 (cd "$root" && find include -type f) | while read -r header; do
     put 644 "$root/$header" "$header"

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Lays down an installed tree, which may be moved afterwards.
+# Installs what cargo built into a folder, which may be moved afterwards.
 # Usage: scripts/install.sh CARGO_OUTPUT_DIR DESTINATION
-# For a cross build, HOST_OCLSHIM is a command that runs here, to write share/; empty leaves that out.
+# For a cross build, HOST_OCLSHIM names an oclshim command that can run on this machine, and writes the manual page
+# and the completions. If it is empty, they are left out.
 set -euo pipefail
 root=$(dirname "$0")/..
 built=$1
@@ -18,7 +19,7 @@ put 644 "$built/liboclshim.a" lib/liboclshim.a
 if [[ -e $built/liboclshim_opencl.so ]]; then
     put 755 "$built/liboclshim_opencl.so" lib/liboclshim-opencl.so.1
     ln -sf liboclshim-opencl.so.1 "$to/lib/liboclshim-opencl.so"
-    # Under the loader's names, in a folder that is searched only when it is asked for.
+    # These links have the OpenCL loader's names, so they go in a folder that is not searched by default.
     mkdir -p "$to/lib/oclshim"
     ln -sf ../liboclshim-opencl.so.1 "$to/lib/oclshim/libOpenCL.so.1"
     ln -sf ../liboclshim-opencl.so.1 "$to/lib/oclshim/libOpenCL.so"

@@ -1,4 +1,4 @@
-# What one architecture wrote, on the other. The test driver is the same device on both, and PoCL is not.
+# Opens on each architecture the files that the other wrote. The test driver is the same device on both, but PoCL is not.
 # shellcheck shell=bash disable=SC2154
 
 declare -A builds=([x86_64]=$root/build [aarch64]=$root/build/ports/aarch64/build)
@@ -41,7 +41,7 @@ test_machine_code_for_another_processor_is_refused_by_name() {
     copy_the_sample
     prints "value: 42" on aarch64 pocl run_sample get sample.blob
     refuses "built for \`pthread\` (ARM, 64-bit)" on x86_64 pocl run_sample read sample.blob
-    # The entry is passed over, and stays for its own processor.
+    # The other processor's entry is not used, and is not replaced either.
     OCLSHIM_LOG=stderr prints "oclshim: miss" on x86_64 pocl run_sample get other.blob
     OCLSHIM_LOG=stderr prints "oclshim: hit" on aarch64 pocl run_sample get
     refuses "not for \`pthread\` (ARM, 64-bit)" on aarch64 pocl run_sample read other.blob

@@ -1,7 +1,8 @@
 # The Linux packages, run by glibc 2.28's own dynamic linker and libraries.
 # shellcheck shell=bash disable=SC2154
 
-# unpack ARCHITECTURE: into `package`. It writes `old`, which runs a program on that C library and those in `more`.
+# unpack ARCHITECTURE: unpacks the tarball into `package`. It also writes the script `old`, which runs a program
+# with glibc 2.28 and the libraries in `more`.
 unpack() {
     export OCLSHIM_TEST_DOWNLOADS=$DOWNLOADS SYSROOT_CC=$1-linux-gnu-gcc SYSROOT
     SYSROOT=$("$root/scripts/fetch-glibc.sh" "$1")
@@ -33,7 +34,7 @@ test_x86_64_runs_a_kernel_on_glibc_2_28() {
     prints "scale(7) = 42, by 0 worker" ./old ./static
 }
 
-# No OpenCL loader for it can be had, so this stops short of a kernel.
+# There is no aarch64 OpenCL loader for this glibc, so no kernel is run.
 test_aarch64_starts_on_glibc_2_28() {
     unpack aarch64
     ln -s "$(CONDA_SUBDIR=linux-aarch64 "$root/scripts/fetch-conda.sh" arm64-libgcc libgcc)/lib/libgcc_s.so.1" more

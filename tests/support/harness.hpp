@@ -56,7 +56,7 @@ constexpr bool ON_WINDOWS = false;
 inline std::string per_system(const char *on_linux, const char *on_windows) {
     return ON_WINDOWS ? on_windows : on_linux;
 }
-// How the system says so.
+// Part of the system's message for a missing file.
 inline const std::string NO_SUCH_FILE = per_system("No such file", "File not found");
 // Between the folders in a variable such as OCLSHIM_CACHE_PATH.
 inline const std::string LIST_SEPARATOR = per_system(":", ";");
@@ -82,7 +82,7 @@ void check_equal(const A &actual, const B &expected, const char *file, int line,
 
 // The driver that this case is running on.
 std::string driver();
-// Whether it is one of these, which have spaces between them.
+// Whether that driver is one of these names, which are separated by spaces.
 bool driver_is(const std::string &names);
 // An absolute path in the checkout, such as "build/stage/bin/oclshim".
 std::string project_path(const std::string &relative);

@@ -1,4 +1,4 @@
-// Short forms of the C interface for tests, and a way to prove a program by running it.
+// Short forms of the C interface for tests, and a way to check a program by running it.
 #pragma once
 
 #include "harness.hpp"
@@ -16,7 +16,7 @@
 
 namespace shim {
 
-// Writes the macro V.
+// A kernel that writes the value of the macro V.
 inline const std::string K = "kernel void k(global int *o) { o[0] = V; }\n";
 
 inline void check_status(int actual, int expected, const std::string &part, const char *file, int line,

@@ -1,4 +1,4 @@
-# What every folder of tests shares. Paths are relative to that folder.
+# The variables and rules that every suite's Makefile includes. Paths are relative to the suite's folder.
 
 ROOT := $(patsubst %/support/suite.mk,%/..,$(lastword $(MAKEFILE_LIST)))
 STAGE := $(ROOT)/build/stage

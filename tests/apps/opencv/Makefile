@@ -12,9 +12,9 @@ RUN := contrib/modules/bioinspired/src/retina_ocl contrib/modules/superres/src/b
 	$(addprefix contrib/modules/optflow/src/,motempl pcaflow sparse_matching_gpc tvl1flow) \
 	$(addprefix contrib/modules/rgbd/src/,fast_icp hash_tsdf kinfu_frame tsdf tsdf_functions)
 SAMPLE := samples/tapi/opencl_custom_kernel
-# The first needs a GPU and a camera; the tracker never calls the second's kernels.
+# These cannot be run: the sample needs a GPU and a camera, and nothing calls tldDetector's kernels.
 COMPILED_ONLY := samples/opencl/opencl-opencv-interop contrib/modules/tracking/src/tldDetector
-# What those call, which has no OpenCL.
+# Files without OpenCL that the files above call.
 HELPERS := contrib/modules/tracking/src/featureColorName contrib/modules/ximgproc/src/fgs_filter \
 	$(addprefix contrib/modules/superres/src/,frame_source input_array_utility optical_flow super_resolution)
 MODULES := bioinspired optflow rgbd superres tracking ximgproc

@@ -1,4 +1,4 @@
-# Builds the API and cache suites for aarch64, from the same files as ever, and runs them under QEMU.
+# Builds the API and cache suites for aarch64, from their usual sources, and runs them under QEMU.
 # TREE is laid out as the checkout is, and its build/stage is the unpacked tarball.
 
 ROOT := $(abspath ../../..)

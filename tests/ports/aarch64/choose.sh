@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The suites' TEST_WRAPPER under QEMU: runs a case, or skips it and says why. With SLOW=1, time is no reason.
+# The suites' TEST_WRAPPER under QEMU: runs a case, or skips it and says why. SLOW=1 runs the slow cases too.
 # Usage: choose.sh SUITE --case NAME FOLDER
 skip() { printf '%s' "$1" && exit 77; }
 slow="each takes QEMU 10 s or more; SLOW=1 runs them"

@@ -4,7 +4,7 @@
 set -euo pipefail
 system=$("$(dirname "$0")/fetch-root.sh")
 mkdir -p "$1"
-# A whole path, since PoCL looks for its files beside itself in ways that QEMU does not redirect.
+# The path includes the arm64 root, since PoCL finds its files relative to it, and QEMU does not redirect those lookups.
 echo "$system/usr/lib/aarch64-linux-gnu/libpocl.so.2" >"$1/driver.icd"
 # PoCL links each kernel, with the cross compiler's linker and libraries.
 printf '%s\n' "OCL_ICD_VENDORS=$1" COMPILER_PATH=/usr/aarch64-linux-gnu/bin \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Unpacks Debian's arm64 PoCL, with the loader and all that they load, and prints the folder.
+# Unpacks Debian's arm64 PoCL, the OpenCL loader and the libraries that they need, and prints the folder.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../../..")
 folder=${OCLSHIM_TEST_DOWNLOADS:-$root/build/downloads}/arm64-root
@@ -10,7 +10,7 @@ packages=(ocl-icd-libopencl1 ocl-icd-opencl-dev libpocl2 libclang-common-15-dev 
 if [[ ! -d $folder ]]; then
     echo "Downloading PoCL for arm64 into $folder" >&2
     mkdir -p "$(dirname "$folder")"
-    # The folder gets its name last, so an interrupted download is never taken for a whole one.
+    # The folder is renamed into place last, so an interrupted download never looks complete.
     scratch=$(mktemp -d "$folder.XXXXXX")
     trap 'rm -rf "$scratch"' EXIT
     echo 'APT::Architectures:: "arm64";' >"$scratch/apt.conf"

@@ -1,6 +1,6 @@
 include ../../support/suite.mk
 
-# What a user adds, and nothing more.
+# The only flag that a user adds to get the overlay.
 OVERLAY := -I$(STAGE)/include/oclshim/boost-overlay
 USER_FLAGS := -DCL_TARGET_OPENCL_VERSION=300 $(WARNINGS) -Wpedantic -Wshadow
 

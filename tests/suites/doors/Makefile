@@ -15,7 +15,7 @@ build: $(OUT)/doors $(APPS) $(LOADERS) $(OUT)/librecording.so $(OUT)/libnesting.
 test: build
 	$(OUT)/doors
 
-# For its random calls and its clients.
+# The cases run the layer suite's random calls and its client programs.
 layer-suite: $(HARNESS) $(MOCK)
 	$(MAKE) -C ../layer build
 

@@ -7,7 +7,7 @@ LIBS := $(OCLSHIM) -lOpenCL -lpthread
 HEADERS := $(wildcard $(STAGE)/include/oclshim/*.hpp $(STAGE)/include/oclshim/o*/*.hpp) $(STAGE)/include/oclshim.h
 STRICT := $(WARNINGS) -Wpedantic -Wshadow -Wconversion -Wold-style-cast -I$(STAGE)/include $(OPENCV)
 
-# Each part stands alone in the oldest standard; the two public headers bring all of them to the newest.
+# Each header is compiled alone as C++11. The two public ones, which include all the others, are also compiled as C++20.
 PARTS := $(patsubst $(STAGE)/include/oclshim/%.hpp,%,$(wildcard $(STAGE)/include/oclshim/ocl/*.hpp))
 TWICE := $(patsubst %,$(OUT)/twice/%.11,ocl opencv $(PARTS)) $(patsubst %,$(OUT)/twice/%.20,ocl opencv)
 
@@ -32,7 +32,7 @@ $(OUT)/beside $(OUT)/real $(OUT)/ours: %: %.o $(HARNESS)
 $(OUT)/repeat: $(OUT)/repeat.o
 	$(CXX) $^ -o $@ $(OCLSHIM)
 
-# It exports one name, since the symbols of inline variables would keep it loaded.
+# The plug-in exports only `use`, since exported inline variables would stop dlclose from unloading it.
 $(OUT)/plugin.so: plugin.cpp
 	@mkdir -p $(@D)
 	echo '{ global: use; local: *; };' >$@.map
@@ -58,14 +58,14 @@ $(CHECKS): $(OUT)/%.txt: %.py signatures.py $(HEADERS)
 	$(CXX) -std=c++17 $(WARNINGS) -I$(STAGE)/include $(OPENCV) -fsyntax-only $(OUT)/$*.cpp
 	mv $@.new $@
 
-# Only the compiler's checks, for another OPENCV and OUT.
+# The compile-time checks alone. tests/apps/opencv/newer.sh runs them against other releases of OpenCV.
 .PHONY: headers
 headers: $(CHECKS) $(OUT)/misuse.ok
 	echo '#include <oclshim/opencv.hpp>' | $(CXX) -std=$(OLDEST) $(STRICT) -x c++ -fsyntax-only -
 	$(CXX) $(filter-out -MMD -MP,$(CPPFLAGS)) $(OPENCV) $(CXXFLAGS) -fsyntax-only beside.cpp dropin.cpp
 	@cat $(CHECKS)
 
-# The one error is the half-edited code's, which must not quietly get OpenCV's Kernel.
+# edited.cpp is only half moved to oclshim. It must give exactly this error, and not silently use OpenCV's Kernel.
 $(OUT)/misuse.ok: edited.cpp $(PORT) $(HEADERS)
 	@mkdir -p $(@D)
 	printf '\357\273\277' | cat - $< | sed -E -f $(PORT) | LC_ALL=C $(CXX) -std=c++17 $(STRICT) -x c++ -fsyntax-only - 2>&1 | \

@@ -1,11 +1,11 @@
 include ../../support/suite.mk
 
-# The cases run cargo as the top Makefile did, and so find nothing to compile.
+# The cases run cargo with the same profile and folder as the top Makefile, so nothing is compiled again.
 export PROFILE ?= release
 export CARGO_TARGET_DIR := $(shell cd $(ROOT) && realpath -m "$${CARGO_TARGET_DIR:-target}")
 # Packages of this machine's own build need nothing compiled.
 export SYSTEMS := native
-# The cases start with no variable of oclshim's.
+# run-cases.sh unsets every OCLSHIM_ variable, so the folder is passed under another name.
 export DOWNLOADS := $(OCLSHIM_TEST_DOWNLOADS)
 
 build:

@@ -1,10 +1,10 @@
-# The routes that compile oclshim again, from the checkout's last commit.
+# The ways of installing that compile oclshim again. Those that fetch it with git get the last commit.
 # shellcheck shell=bash disable=SC2154
 
 # One folder for all of them, so that the dependencies are compiled once.
 export CARGO_TARGET_DIR=$root/build/tests/package/cargo PROFILE=dev
 
-# Sets $url.
+# Pushes the last commit to a new local repository, and sets $url to it.
 publish() {
     git init -q --bare --initial-branch main oclshim.git
     git -C "$root" push -q --no-verify "$PWD/oclshim.git" HEAD:refs/heads/main

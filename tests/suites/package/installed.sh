@@ -1,4 +1,4 @@
-# The routes that compile no Rust.
+# The ways of installing that reuse the checkout's build.
 # shellcheck shell=bash disable=SC2154
 
 test_pkg_config_from_a_moved_install() {
@@ -14,7 +14,7 @@ test_find_package_from_a_moved_install() {
     build_project "-DCMAKE_PREFIX_PATH=$PWD/moved é" -DWITH_BOOST=ON
     check_apps built "$PWD/moved é/bin"
     check_boost_apps built
-    # A plug-in that holds the static library exports none of it.
+    # A plug-in that is linked with the static library exports none of oclshim's functions.
     [[ $(nm -D --defined-only -j built/libplugin.so) == main ]]
 }
 
@@ -65,7 +65,7 @@ test_the_tarball_and_the_deb() {
     prints "Inst oclshim" apt-get install --simulate "$deb"
     dpkg-deb --extract "$deb" system
     diff -r system/usr "$name"
-    # As on a system with a merged /usr, where CMake may come in through the link.
+    # As on a system with a merged /usr, where CMake may find the package through the link /lib.
     ln -s usr/lib system/lib
     build_project "-DCMAKE_PREFIX_PATH=$PWD/system"
     check_apps built "$PWD/system/usr/bin"

@@ -24,9 +24,9 @@ check_rebuilds() {
     # A header that is new, and then one that is gone.
     echo '#include "new.h"' >"$folder/step.h"
     echo "#define STEP 2" >"$folder/new.h"
-    build_checked >mended
-    prints kernels/add.cl cat mended
-    lacks kernels/plain.cl cat mended
+    build_checked >fixed
+    prints kernels/add.cl cat fixed
+    lacks kernels/plain.cl cat fixed
     echo "#error edited" >"$folder/new.h"
     refuses "edited" build_checked
     rm "$folder/new.h"

@@ -1,4 +1,4 @@
-# What would otherwise show only in a release.
+# The source tarball, and linking fully statically.
 # shellcheck shell=bash disable=SC2154
 
 test_the_source_tarball_holds_the_tracked_files() {

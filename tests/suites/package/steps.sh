@@ -3,7 +3,7 @@
 
 version=$(sed -n 's/^Version: //p' "$stage/lib/pkgconfig/oclshim.pc")
 
-# The real driver that starts fastest. With no cache, every run needs a worker.
+# Selects the real driver that starts fastest. The cache is off, so that every run has to start a worker.
 use_fast_driver() {
     use_driver rusticl
     export OCLSHIM_CACHE=off

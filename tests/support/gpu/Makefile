@@ -3,7 +3,7 @@ include ../../support/suite.mk
 
 CPPFLAGS := $(filter-out -MMD -MP,$(CPPFLAGS))
 CXXFLAGS += -fPIC -fvisibility=hidden
-# The driver's table points into the adapter for good.
+# The adapter must never be unloaded, since the driver's dispatch table points into it.
 LINK = $(CXX) $(CPPFLAGS) $(CXXFLAGS) -shared -Wl,-Bsymbolic,-z,nodelete $(filter-out %.hpp,$^) -o $@ -ldl
 
 $(OUT)/launch.o: gpu.hpp

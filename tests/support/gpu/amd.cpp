@@ -1,4 +1,5 @@
-// AMD's driver: one of its offline devices (cl_amd_offline_devices) as the only device, and its code.
+// AMD's driver. This file presents one of its offline devices (cl_amd_offline_devices) as the only device,
+// and disassembles kernels.
 #include "gpu.hpp"
 
 #include <cstring>
@@ -23,7 +24,7 @@ namespace {
 const char DEVICE[] = "gfx906";
 cl_context_properties offline[] = {CL_CONTEXT_PLATFORM, 0, CL_CONTEXT_OFFLINE_DEVICES_AMD, 1, 0};
 
-// scripts/fetch-gpu-driver.sh has made the compiler look for its own headers through this number.
+// scripts/fetch-gpu-driver.sh has made the compiler look for its own headers through this descriptor.
 void open_clang_folder() {
     constexpr int NUMBER = 99;
     const int folder = getenv("LLVM_PATH") ? open(getenv("LLVM_PATH"), O_RDONLY | O_CLOEXEC) : -1;

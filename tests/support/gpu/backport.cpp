@@ -43,12 +43,12 @@ AS("__isoc23_scanf@GLIBC_2.38") int scan_input(const char *format, ...) {
     return count;
 }
 
-// Exact, and a call of fmod would come back here.
+// The long double form is exact too. Calling fmod itself would recurse into this function.
 AS("fmod@GLIBC_2.38") double double_remainder(double x, double y) { return fmodl(x, y); }
 AS("fmodf@GLIBC_2.38") float float_remainder(float x, float y) { return fmodl(x, y); }
 
 AS("__cxa_call_terminate@CXXABI_1.3.15") void call_terminate(void *) { std::terminate(); }
 
-// This symbol stands for a library that starts the standard streams itself.
+// Newer programs refer to this symbol to require a libstdc++ that initialises the standard streams itself.
 AS("_ZSt21ios_base_library_initv@GLIBCXX_3.4.32") void streams_are_started() {}
 static const std::ios_base::Init streams;

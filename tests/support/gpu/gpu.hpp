@@ -14,7 +14,7 @@
 
 namespace gpu {
 
-// The driver's table, as it was.
+// The driver's dispatch table, before the adapter changed it.
 extern cl_icd_dispatch real;
 
 // POSIX extended expressions for the instructions that matter.

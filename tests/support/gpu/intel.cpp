@@ -1,4 +1,4 @@
-// Intel's driver: its debug keys choose a simulated device, so only its code is left to read.
+// Intel's driver. Its debug keys already give a simulated device, so this file only disassembles kernels.
 #include "gpu.hpp"
 
 #include <cstdint>

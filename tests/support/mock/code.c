@@ -39,7 +39,7 @@ bool resolve_calls(Code *code, char **log) {
     return true;
 }
 
-// It follows from the text before it, and does not compress.
+// The padding is derived from the text before it, and does not compress.
 static void fill_padding(const char *text, unsigned char *padding, size_t size) {
     uint32_t state = 1;
     for (; *text; text++)

@@ -6,7 +6,7 @@
 typedef struct {
     const Job *job;
     const Token *next;
-    // Where a call is noted. In a condition there is none, and an unknown name is 0.
+    // Receives the name of a called function. It is NULL in an #if, where an unknown name counts as 0.
     char *callee;
     bool has_failed;
 } Parser;

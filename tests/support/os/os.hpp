@@ -11,11 +11,11 @@ Strings start(int argc, char **argv);
 std::string own_file();
 std::filesystem::path path_of(const std::string &text);
 Variables environment();
-// A new, empty one.
+// Makes an empty temporary folder, and gives its path.
 std::string make_case_folder();
 // The variables that put a user's files in `home`.
 Variables home_variables(const std::string &home);
-// This process is a case, and is ended after that time.
+// Called in a case's process, which is killed if it takes longer than this.
 void begin_case(unsigned seconds);
 // Ends whatever a case that has ended left running, and removes its folder.
 void clear_up_after(const Process &ended, const std::string &folder);

@@ -43,7 +43,7 @@ template <class... Unused> int posix_only(const char *function, const Unused &..
 #define create_symlink(...) path(std::to_string(posix_only("symbolic links", __VA_ARGS__)))
 #define create_directory_symlink create_symlink
 
-// Only their names matter.
+// These only have to compile: a case is skipped before it uses their values.
 constexpr int SIGHUP = 1, SIGKILL = 9, SIGUSR1 = 10, SIGPIPE = 13, SIGCHLD = 17, SIGCONT = 18, SIGSTOP = 19,
               SIGTSTP = 20, SIGXFSZ = 25;
 enum { CLONE_NEWNS, CLONE_NEWUSER, LOCK_EX, MS_PRIVATE, MS_RDONLY, MS_REC, MS_REMOUNT, P_PID, RLIMIT_FSIZE };

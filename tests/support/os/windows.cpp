@@ -13,7 +13,7 @@ using namespace harness;
 
 namespace {
 
-// What Wine makes of abort() in a Linux driver.
+// The exit status that Wine gives when a Linux driver calls abort().
 constexpr DWORD STATUS_HOST_ABORT = 0x80000101;
 // Tools that never see a Windows path, and so can be the host's.
 const Strings HOST_TOOLS = {"/usr/bin/python3", "clang-15", "llvm-spirv-15"};
@@ -83,13 +83,13 @@ std::string command_line_of(DWORD id) {
     return is_running ? narrow(line) : "";
 }
 
-template <class Function> Function *of_wine(const char *library, const char *name) {
+template <class Function> Function *wine_function(const char *library, const char *name) {
     return reinterpret_cast<Function *>(
         reinterpret_cast<void *>(GetProcAddress(GetModuleHandleA(library), name)));
 }
 
 std::string host_path(const std::string &path) {
-    return of_wine<char *(const wchar_t *)>("kernel32", "wine_get_unix_file_name")(wide(path).c_str());
+    return wine_function<char *(const wchar_t *)>("kernel32", "wine_get_unix_file_name")(wide(path).c_str());
 }
 
 int run_on_host(const Strings &command, const std::string &out, const std::string &err) {
@@ -101,7 +101,7 @@ int run_on_host(const Strings &command, const std::string &out, const std::strin
     for (const auto &word : words)
         pointers.push_back(word.c_str());
     pointers.push_back(nullptr);
-    return of_wine<LONG(const char **, int)>("ntdll", "__wine_unix_spawnvp")(pointers.data(), TRUE);
+    return wine_function<LONG(const char **, int)>("ntdll", "__wine_unix_spawnvp")(pointers.data(), TRUE);
 }
 
 } // namespace
@@ -178,8 +178,8 @@ void os::begin_case(unsigned seconds) {
     }).detach();
 }
 
-// The case's job has done so.
-// with-wine.sh removes the folders: MinGW's remove_all never returns if a file goes meanwhile.
+// The case's job object has already ended its processes.
+// with-wine.sh removes the folders: MinGW's remove_all never returns if a file disappears meanwhile.
 void os::clear_up_after(const Process &, const std::string &) {}
 
 std::string project_path(const std::string &relative) {

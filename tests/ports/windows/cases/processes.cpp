@@ -28,7 +28,7 @@ TEST(forwarder_works_without_the_library_and_takes_none_from_the_working_directo
     CHECK_HAS(ended.err, "nothing is cached");
 }
 
-// Windows looks in the working directory once it has found none among its own.
+// Windows looks for a DLL in the working directory if its system folders have none.
 TEST(loader_is_never_taken_from_the_working_directory, "mock") {
     write_file("Other.dll", read_file(project_path("build/tests/system/opencl.dll")));
     write_file("OpenCL.dll", "not a library");
@@ -67,7 +67,7 @@ TEST(background_worker_has_no_window_and_holds_nothing_of_the_hosts, "mock") {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, nullptr, TRUE};
     HANDLE from, to;
     CHECK(CreatePipe(&from, &to, &inherited, 0));
-    // While all slots are taken, the store cannot begin, and the gate can be shut again.
+    // The store cannot begin while every worker slot is taken, which gives time to remove the file `gate`.
     const std::string content = "#pragma mock pause gate\n" + INCLUDING;
     write_file("v.h", define_v(5));
     OK(oclshim_cache_set_store(OCLSHIM_STORE_BACKGROUND));

@@ -3,7 +3,7 @@
 // Wine's own cannot compile, link, call back or run layers, and tells a driver nothing of Windows paths,
 // or of a change to the variables or the working directory. This one does, so that a Linux driver
 // behaves as one for Windows would.
-#include "meeting.h"
+#include "dlsym_slot.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -33,7 +33,7 @@ enum {
 static HostFunction *host[SLOTS];
 
 static void *host_symbol(Word library, const char *name) {
-    return (void *)((HostFunction *)*MEETING_PLACE)(library, name);
+    return (void *)((HostFunction *)*DLSYM_SLOT)(library, name);
 }
 #define LIBC(name, first, ...) ((HostFunction *)host_symbol(0, #name))((Word)(first), ##__VA_ARGS__)
 
@@ -91,7 +91,7 @@ static void pass_variables(const wchar_t *block) {
 }
 
 // Gives the host this process's variables and working directory, if they have changed.
-static void catch_up(void) {
+static void sync_with_host(void) {
     static SRWLOCK lock;
     static wchar_t *last_block, last_dir[MAX_PATH];
     static size_t last_length;
@@ -149,7 +149,7 @@ static HostFunction *last_extension;
 static Word call_last_extension(PARAMETERS) { return last_extension(ARGUMENTS); }
 
 static Word call_host(int slot, PARAMETERS) {
-    catch_up();
+    sync_with_host();
     if (slot == clGetExtensionFunctionAddress_slot || slot == clGetExtensionFunctionAddressForPlatform_slot) {
         const Word found = host[slot](ARGUMENTS);
         return found ? (last_extension = (HostFunction *)found, (Word)call_last_extension) : 0;
