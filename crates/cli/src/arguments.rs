@@ -88,7 +88,7 @@ pub enum Verb {
     /// Look into the cache, or trim it
     #[command(
         subcommand,
-        after_help = "Examples:\n  oclshim cache list --json\n  oclshim cache prune --size 200M"
+        after_help = "Examples:\n  oclshim cache list --json\n  oclshim cache prune --size 200M\n  oclshim cache export /opt/app/kernels"
     )]
     Cache(Cache),
     /// Make a key that signs entries for a shared cache, and print its public key
@@ -229,7 +229,7 @@ pub enum Cache {
         #[arg(long)]
         remove: bool,
     },
-    /// Remove stray files, and the least recently used entries beyond a size
+    /// Remove stray files, and evict entries until the cache takes no more disk than a size
     Prune {
         /// Such as 500M or "2 GiB" [default: the cache's bound]
         #[arg(long, value_parser = parse_size)]
@@ -237,6 +237,12 @@ pub enum Cache {
     },
     /// Remove every entry, and stop the stores that are pending
     Clear,
+    /// Finish the pending stores, and make a copy that other users can name in OCLSHIM_CACHE_PATH
+    Export {
+        /// A new folder, or an earlier copy to add to
+        #[arg(value_hint = ValueHint::DirPath)]
+        dir: PathBuf,
+    },
     /// Sign and upload the entries that OCLSHIM_REMOTE lacks
     Push {
         /// Write them into this folder instead, for a web server to serve

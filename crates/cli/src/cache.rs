@@ -1,5 +1,6 @@
 //! `oclshim cache`.
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::UNIX_EPOCH;
 
@@ -10,6 +11,7 @@ use oclshim_core::cache;
 use oclshim_core::format::{Entry, Facts};
 use oclshim_core::jobs::count_pending;
 use oclshim_core::model::hex;
+use oclshim_core::os::files;
 use oclshim_core::settings::Settings;
 use oclshim_core::settings::remote::Address;
 use oclshim_core::storage::Listed;
@@ -27,6 +29,7 @@ pub fn perform(verb: &Cache, json: bool) -> Result<ExitCode> {
         Cache::Verify { remove } => return verify(*remove, json),
         Cache::Prune { size } => prune(size.unwrap_or(Settings::current()?.size), json)?,
         Cache::Clear => prune(0, json)?,
+        Cache::Export { dir } => export(dir, json)?,
         Cache::Push { site } => return remote::push(site.as_deref(), json),
         Cache::Pull => return remote::pull(json),
         Cache::Wait { timeout } => return pending::wait(*timeout, json),
@@ -49,6 +52,7 @@ pub fn stats() -> Result<Value> {
         "pending_stores": count_pending()?,
         "used_bytes": usage.entry_bytes,
         "temporary_bytes": usage.other_bytes,
+        "on_disk_bytes": usage.disk_bytes,
         "limit_bytes": settings.size,
         "read_only_caches": settings.path.iter().map(|dir| dir.to_string_lossy()).collect::<Vec<_>>(),
         "remote": settings.remote.as_ref().map(|address| describe_remote(&settings, address)),
@@ -86,11 +90,12 @@ fn list(json: bool) -> Result<()> {
     let describe = |(listed, read): &(Listed, Result<(Value, Facts)>)| {
         let mut value = read.as_ref().map_or_else(|error| fault(listed, error), |(value, _)| value.clone());
         value["size_bytes"] = listed.size.into();
-        value["last_used"] = listed.last_used.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().into();
+        value["last_used"] = listed.uses.last.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().into();
+        value["hits"] = listed.uses.hits.into();
         value
     };
     let line = |(listed, read): &(Listed, Result<(Value, Facts)>)| {
-        let age = HumanDuration(listed.last_used.elapsed().unwrap_or_default());
+        let age = HumanDuration(listed.uses.last.elapsed().unwrap_or_default());
         let what = read.as_ref().map_or_else(Error::to_string, |(_, facts)| {
             format!("{}  {}  {}", facts.name, facts.device, text(&facts.flags))
         });
@@ -129,5 +134,26 @@ fn prune(size: u64, json: bool) -> Result<()> {
     let (removed, cache::Usage { entries, entry_bytes: used, .. }) = (cache::prune(size)?, cache::usage()?);
     output::report_as(&json!({ "removed": removed, "entries": entries, "used_bytes": used }), json, || {
         format!("{} removed, {entries} left ({})\n", counted(removed as usize, "entry"), HumanBytes(used))
+    })
+}
+
+fn export(dir: &Path, json: bool) -> Result<()> {
+    let left = pending::finish(None)?;
+    let entries = cache::export(dir)?;
+    if left > 0 {
+        output::say(format_args!("warning: the copy lacks {}", counted(left, "pending store")));
+    }
+    if let Some(closed) = files::closed_folder_above(dir) {
+        output::say(format_args!(
+            "warning: other users cannot enter {}, so they cannot reach the copy there",
+            closed.display()
+        ));
+    }
+    output::report_as(&json!({ "entries": entries, "folder": dir.to_string_lossy() }), json, || {
+        format!(
+            "{} copied; name {} in OCLSHIM_CACHE_PATH\n",
+            counted(entries as usize, "entry"),
+            dir.display()
+        )
     })
 }

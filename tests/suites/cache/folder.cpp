@@ -170,19 +170,6 @@ TEST(folder_inside_a_shared_volume_is_the_remedy_for_it, "mock") {
     CHECK_EQ(mode_of("cache/oclshim-54321") & 0777, 0700);
 }
 
-TEST(folder_without_locks_names_the_remedy, "mock") {
-    write_file("lockless.c",
-               "#include <errno.h>\nint flock(int file, int how) { errno = ENOLCK; return -1; }");
-    Process({"cc", "-shared", "-fPIC", "lockless.c", "-o", "lockless.so"}).succeed();
-    const Variables lockless = {{"LD_PRELOAD", fs::absolute("lockless.so")}, {"OCLSHIM_LOG", "log"}};
-    CHECK_EQ(ask_elsewhere(K, "-DV=9", lockless), "9 bypass unusable-dir");
-    CHECK_HAS(read_file("log"), "gives no locks (flock)");
-    CHECK_HAS(read_file("log"), "set OCLSHIM_CACHE_DIR to a folder on a local disk");
-    CHECK(strays().empty());
-    CHECK_EQ(ask(K, "-DV=9"), "9 built");
-    CHECK_EQ(ask_elsewhere(K, "-DV=9", lockless), "9 disk");
-}
-
 // Puts a file system of 256 KiB at "cache", which only this process and its children see.
 static void mount_small_disk() {
     const std::string user = to_string(getuid()), group = to_string(getgid());

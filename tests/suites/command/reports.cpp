@@ -53,7 +53,7 @@ TEST(cache_verbs_list_verify_and_trim, "mock") {
     oclshim(0, {"cache", "verify"});
 
     CHECK_HAS(oclshim(0, {"cache", "prune"}).out, "0 entries removed, 3 left");
-    oclshim(0, {"cache", "prune", "--size", from_json(listed, "j[1]['size_bytes']")});
+    oclshim(0, {"cache", "prune", "--size", "8k"});
     CHECK_EQ(from_json(oclshim(0, {"cache", "list", "--json"}).out, "[e['name'] for e in j]"), "['c.cl']");
     refuses(2, {"cache", "clear"}, "read-only", {{"OCLSHIM_CACHE", "readonly"}});
     refuses(2, {"cache", "stats"}, "OCLSHIM_CACHE_SIZE is `lots`", {{"OCLSHIM_CACHE_SIZE", "lots"}});

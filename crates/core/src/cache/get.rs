@@ -25,6 +25,7 @@ pub fn get(request: &Request, make: impl FnOnce(&Request) -> Result<NativeProgra
         Ok(store) => store,
         Err(hit) => return Ok(hit),
     };
+    search.unreadable.as_ref().inspect(|error| crate::report::log(&plan.settings, || error.to_string()));
     let started = Instant::now();
     let made = make(request);
     let time = plan.task.as_ref().and_then(|task| task.build_time).unwrap_or_else(|| started.elapsed());

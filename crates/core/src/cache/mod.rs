@@ -30,6 +30,6 @@ pub use request::Request;
 pub use search::Obtained;
 pub(crate) use search::find;
 pub use upkeep::{
-    Usage, check, contains, for_each_entry_in, keep, keep_driver_caches_out_of_borrowed_home, list, prune,
-    read, remove, usage,
+    Usage, check, contains, export, for_each_entry_in, keep, keep_driver_caches_out_of_borrowed_home, list,
+    prune, read, remove, usage,
 };

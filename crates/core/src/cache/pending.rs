@@ -166,9 +166,8 @@ pub(super) fn enqueue(
     let (queue, job) = (store.queue.id(), encode(&store));
 
     folder.sweep_pending(false);
-    let jobs = folder.pending_files(PendingKind::Job);
-    if jobs.len() >= MAX_JOBS
-        || jobs.iter().map(|job| job.size).sum::<u64>() + job.len() as u64 > settings.size
+    if folder.pending_files(PendingKind::Job).len() >= MAX_JOBS
+        || !folder.make_room_for_pending(job.len(), settings.size).map_err(|error| failed(&error))?
     {
         return Err(failed(&"too much is waiting to be stored; `oclshim cache wait` stores it"));
     }

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::complete::{LaunchCheck, missing_launches};
 use super::load::read_entry;
+use super::plan::Store;
 use super::report::report;
 use super::{Request, Wanted, pending, store};
+use crate::base::Error;
 use crate::base::status::OCLSHIM_ERROR_DAMAGED;
 use crate::compile::Entries;
 use crate::format::Entry;
@@ -30,6 +32,8 @@ pub struct Search<'a> {
     /// By the tier's position, and the key.
     damaged: Vec<(usize, Key)>,
     refused: Vec<Entries>,
+    /// Why a cache in `OCLSHIM_CACHE_PATH` could not be searched.
+    pub unreadable: Option<Error>,
     /// The launches of entries that lack some of those that a worker needs. Their replacement must keep them.
     pub earlier_launches: Launches,
 }
@@ -41,7 +45,13 @@ pub fn find(request: &Request) -> Option<Obtained> {
 
 impl<'a> Search<'a> {
     pub fn new(request: &'a Request) -> Search<'a> {
-        Search { request, damaged: Vec::new(), refused: Vec::new(), earlier_launches: Launches::new() }
+        Search {
+            request,
+            damaged: Vec::new(),
+            refused: Vec::new(),
+            unreadable: None,
+            earlier_launches: Launches::new(),
+        }
     }
 
     pub fn run(&mut self, reach: Reach) -> Option<Obtained> {
@@ -50,7 +60,10 @@ impl<'a> Search<'a> {
         let is_reached = |tier: &Tier| reach == Reach::Everywhere || tier.origin() != Origin::Remote;
         let started = Instant::now();
         let mut tiers = storage::tiers(&plan.settings).enumerate();
-        tiers.find_map(|(position, tier)| self.try_tier(&tier.filter(is_reached)?, position, started))
+        tiers.find_map(|(position, tier)| {
+            let tier = tier.map_err(|error| self.unreadable = Some(error)).ok()?;
+            self.try_tier(&tier.filter(is_reached)?, position, started)
+        })
     }
 
     fn try_tier(&mut self, tier: &Tier, position: usize, started: Instant) -> Option<Obtained> {
@@ -84,11 +97,15 @@ impl<'a> Search<'a> {
     }
 
     fn read(&mut self, tier: &Tier, position: usize, key: &Key) -> Option<Arc<Entry>> {
-        let read = read_entry(key, tier.get(&self.request.plan.settings, key));
+        let plan = &self.request.plan;
+        let read = read_entry(key, tier.get(&plan.settings, key, plan.store != Store::InWorker));
         let is_damaged = read.as_ref().is_err_and(|error| error.status == OCLSHIM_ERROR_DAMAGED);
         if is_damaged && !self.damaged.contains(&(position, *key)) {
             counters::add(Counter::Damaged, 1);
             self.damaged.push((position, *key));
+        }
+        if let (Err(error), false, Origin::CachePath) = (&read, is_damaged, tier.origin()) {
+            self.unreadable = Some(error.clone());
         }
         read.ok().flatten().map(Arc::new)
     }

@@ -7,6 +7,7 @@ use std::time::Instant;
 use cl_sys::CL_INVALID_OPERATION;
 
 use super::{read_entry, store};
+use crate::base::status::OCLSHIM_ERROR_IO;
 use crate::base::{Error, Result};
 use crate::driver::KNOWN;
 use crate::format::Entry;
@@ -14,7 +15,7 @@ use crate::model::Key;
 use crate::os::paths;
 use crate::report::check_log;
 use crate::settings::{Mode, Settings};
-use crate::storage::{Folder, Listed, Tier, memory};
+use crate::storage::{Folder, Listed, ReadableCopy, Tier, memory};
 
 fn folder() -> Result<Option<Folder>> {
     Folder::open(Settings::current()?.dir()?)
@@ -57,19 +58,46 @@ pub fn for_each_entry_in(dir: &Path, mut visit: impl FnMut(Entry)) -> Result<()>
     Ok(())
 }
 
+/// Copies each sound entry into `dir`, where every user can read it. Gives how many.
+pub fn export(dir: &Path) -> Result<u64> {
+    let settings = Settings::current()?;
+    let (own, listed) = (settings.dir()?, list()?);
+    let Some(folder) = Folder::open(own)?.filter(|_| !listed.is_empty()) else {
+        let message =
+            format!("the cache in {} has no entries; fill it first, or set OCLSHIM_CACHE_DIR", own.display());
+        return Err(Error::argument(message));
+    };
+    let (copy, mut count) = (ReadableCopy::create(dir, own)?, 0);
+    for Listed { key, .. } in listed {
+        match read_entry(&key, folder.get(&key, false)) {
+            Ok(Some(entry)) => count += copy.put(&key, entry.encoded()).map(|()| 1)?,
+            Err(error) if error.status == OCLSHIM_ERROR_IO => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(count)
+}
+
 #[derive(Default)]
 pub struct Usage {
     pub entries: u64,
     pub entry_bytes: u64,
     /// Of pending stores, and of the temporary files of workers, running or killed.
     pub other_bytes: u64,
+    /// What all of the folder takes of its disk.
+    pub disk_bytes: u64,
 }
 
 pub fn usage() -> Result<Usage> {
     let Some(folder) = folder()? else { return Ok(Usage::default()) };
     let listed = folder.list()?;
     let entry_bytes = listed.iter().map(|entry| entry.size).sum();
-    Ok(Usage { entries: listed.len() as u64, entry_bytes, other_bytes: folder.size_besides_entries() })
+    Ok(Usage {
+        entries: listed.len() as u64,
+        entry_bytes,
+        other_bytes: folder.size_besides_entries(),
+        disk_bytes: folder.disk_size(),
+    })
 }
 
 /// From memory, and from the folder.
@@ -81,7 +109,7 @@ pub fn remove(keys: &[Key], settings: &Settings) -> Result<()> {
     changeable_folder(settings)?.map_or(Ok(()), |folder| keys.iter().try_for_each(|key| folder.remove(key)))
 }
 
-/// Removes the least recently used entries beyond `limit` bytes, and gives how many.
+/// Evicts entries until the folder takes at most `limit` bytes of disk, and gives how many.
 pub fn prune(limit: u64) -> Result<u64> {
     changeable_folder(&*Settings::current()?)?.map_or(Ok(0), |folder| folder.prune(limit))
 }
@@ -91,11 +119,14 @@ pub fn check() -> Result<()> {
     let settings = Settings::current()?;
     match settings.mode {
         Mode::On => drop(Folder::create(&settings)?.lock(&Key::default(), Instant::now())?),
-        Mode::Readonly => drop(Folder::open(settings.dir()?)?),
+        Mode::Readonly => Folder::open(settings.dir()?)?.map_or(Ok(()), |folder| folder.check_readable())?,
         Mode::Off => return check_log(&settings),
     }
     for dir in &settings.path {
-        Tier::open_shipped(dir)?.ok_or_else(|| Error::io("use", dir, ErrorKind::NotFound.into()))?;
+        let missing = || Error::io("use", dir, ErrorKind::NotFound.into());
+        if let Tier::ShippedFolder(folder) = Tier::open_shipped(dir)?.ok_or_else(missing)? {
+            folder.check_readable()?;
+        }
     }
     check_log(&settings)
 }

@@ -7,6 +7,9 @@ const SETTLING_TIME: Duration = Duration::from_millis(30);
 /// For file systems that keep whole seconds, or as FAT does, even ones.
 const COARSE_SETTLING_TIME: Duration = Duration::from_secs(3);
 
+/// The least disk that most file systems give a file.
+pub(crate) const BLOCK: u64 = 4096;
+
 /// Tells one file from every other that exists now.
 pub(crate) type FileId = (u64, u64);
 
@@ -21,6 +24,8 @@ pub(crate) enum FileKind {
 pub(crate) struct FileInfo {
     pub kind: FileKind,
     pub size: u64,
+    /// Never under its size in whole blocks, since some file systems give a file its blocks only later.
+    pub disk_size: u64,
     pub id: FileId,
     pub modified: SystemTime,
     /// Unlike `modified`, it cannot be set back.

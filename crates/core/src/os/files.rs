@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 pub(crate) use system::{can_run_code_in, free_space, make_private_dirs};
 
-pub(crate) use super::file_info::{FileId, FileInfo, FileKind, is_settled};
+pub(crate) use super::file_info::{BLOCK, FileId, FileInfo, FileKind, is_settled};
 use super::system::files as system;
 use super::system::signals::without_write_signals;
 use crate::base::{Error, Result, check_limit};
@@ -71,9 +71,8 @@ impl OpenFile {
         system::read_at(&self.file, bytes, offset)
     }
 
-    /// By our clock, since the file system's is too coarse to order files.
-    pub fn touch(&self) {
-        let _ = system::touch(&self.file);
+    pub fn set_modified(&self, time: SystemTime) {
+        let _ = system::set_modified(&self.file, time);
     }
 }
 
@@ -162,8 +161,19 @@ impl Draft {
     pub fn write(dir: &Path, prefix: &str, bytes: &[u8]) -> io::Result<Draft> {
         let mut file = tempfile::Builder::new().prefix(prefix).suffix(".tmp").tempfile_in(dir)?;
         without_write_signals(|| file.as_file_mut().write_all(bytes))?;
-        file.as_file().set_modified(SystemTime::now())?;
-        Ok(Draft(file))
+        Draft(file).modified_at(SystemTime::now())
+    }
+
+    pub fn modified_at(self, time: SystemTime) -> io::Result<Draft> {
+        self.0.as_file().set_modified(time).map(|()| self)
+    }
+
+    pub fn made_public(self) -> io::Result<Draft> {
+        system::make_public(self.0.path()).map(|()| self)
+    }
+
+    pub fn disk_size(&self) -> io::Result<u64> {
+        Ok(system::describe(self.0.as_file())?.disk_size)
     }
 
     /// Replaces a file, or an empty folder.
@@ -236,6 +246,19 @@ pub(crate) fn names_in(dir: &Path) -> io::Result<Vec<OsString>> {
         .collect())
 }
 
+/// The first name in a folder that `accepts` takes.
+pub(crate) fn find_name_in(
+    dir: &Path,
+    accepts: impl FnMut(&OsString) -> bool,
+) -> io::Result<Option<OsString>> {
+    Ok(unless_missing(fs::read_dir(dir))?
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|file| file.file_name())
+        .find(accepts))
+}
+
 /// The names of the folders in a folder. `None` if it cannot be read.
 pub(crate) fn folders_in(dir: &Path) -> Option<Vec<OsString>> {
     let folders =
@@ -251,6 +274,33 @@ pub(crate) fn tree_size(path: &Path) -> u64 {
         }
         other => other.map_or(0, |info| info.size),
     }
+}
+
+/// The disk that a file takes, or a folder with all that it holds.
+pub(crate) fn tree_disk_size(path: &Path) -> u64 {
+    let Ok(info) = system::link_info(path) else { return 0 };
+    let names = if info.kind == FileKind::Folder { names_in(path).unwrap_or_default() } else { Vec::new() };
+    info.disk_size + names.iter().map(|name| tree_disk_size(&path.join(name))).sum::<u64>()
+}
+
+/// Makes a private folder anew, since on ext4 and others it keeps the size that it once needed.
+pub(crate) fn shrink_if_empty(dir: &Path) -> io::Result<()> {
+    let is_large = system::link_info(dir).is_ok_and(|info| info.disk_size > BLOCK);
+    if is_large && fs::remove_dir(dir).is_ok() { make_private_dirs(dir) } else { Ok(()) }
+}
+
+/// Lets everyone read `dir`, and the folders that have to be made above it.
+pub(crate) fn make_public_dirs(dir: &Path) -> io::Result<()> {
+    if let Some(parent) = dir.parent().filter(|parent| *parent != Path::new("") && !parent.exists()) {
+        make_public_dirs(parent)?;
+    }
+    fs::create_dir_all(dir)?;
+    system::make_public(dir)
+}
+
+/// A folder on the way to `path` that other users may not enter.
+pub fn closed_folder_above(path: &Path) -> Option<PathBuf> {
+    real_path(path)?.ancestors().find(|dir| system::is_closed_to_others(dir)).map(Into::into)
 }
 
 /// `None` if the folder has more than `limit` names. One that cannot be read has none.

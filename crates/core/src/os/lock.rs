@@ -1,41 +1,50 @@
 //! Locks between processes, which the system frees if their holder dies.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::files;
+use super::lock_marker::Marker;
 use super::system::files::{Holder, describe, open_private, try_lock};
 
+/// Whoever has waited this long in vain takes a marker from a holder that it cannot see.
+const WAIT_FOR_UNSEEN: Duration = Duration::from_secs(1);
+
 pub struct FileLock {
-    _holder: Holder,
+    _hold: Hold,
     /// The file, if it is to go with the lock.
     temporary: Option<PathBuf>,
+}
+
+enum Hold {
+    System {
+        _holder: Holder,
+    },
+    /// Where the file system gives no locks.
+    Marker {
+        _marker: Marker,
+    },
 }
 
 impl FileLock {
     /// Its file exists only while it is held. `None` if someone else still has it at `deadline`.
     pub fn take(path: PathBuf, deadline: Instant) -> io::Result<Option<FileLock>> {
-        let file = lock(&path, deadline).inspect_err(|cause| {
-            if cause.kind() == ErrorKind::Unsupported {
-                let _ = files::remove(&path);
-            }
-        })?;
-        Ok(file.map(|file| FileLock { _holder: Holder::new(file), temporary: Some(path) }))
+        Ok(lock(&path, deadline)?.map(|_hold| FileLock { _hold, temporary: Some(path) }))
     }
 
     /// As [`FileLock::take`], on a file that stays.
     pub fn take_lasting(path: &Path, deadline: Instant) -> io::Result<Option<FileLock>> {
-        Ok(lock(path, deadline)?.map(|file| FileLock { _holder: Holder::new(file), temporary: None }))
+        Ok(lock(path, deadline)?.map(|_hold| FileLock { _hold, temporary: None }))
     }
 
     /// Asking holds the lock for a moment, so whoever takes such a lock must be ready to wait a little.
     pub fn is_held(path: &Path) -> bool {
         File::open(path).is_ok_and(|file| {
-            let is_held = matches!(try_lock(&file), Err(TryLockError::WouldBlock));
+            let locked = try_lock(&file);
             drop(Holder::new(file));
-            is_held
+            locked.is_err_and(|why| matches!(why, TryLockError::WouldBlock) || Marker::is_held(path))
         })
     }
 }
@@ -47,24 +56,28 @@ impl Drop for FileLock {
 }
 
 /// It polls, since the system has no timed lock that needs neither a signal nor a thread.
-fn lock(path: &Path, deadline: Instant) -> io::Result<Option<File>> {
-    let mut pause = Duration::from_micros(200);
+fn lock(path: &Path, deadline: Instant) -> io::Result<Option<Hold>> {
+    let (started, mut pause) = (Instant::now(), Duration::from_micros(200));
     loop {
         // Afresh each time: a child that was forked during the wait shares the earlier descriptor.
         let file = open_private(path)?;
-        let is_busy = match try_lock(&file) {
-            Ok(()) => false,
-            Err(TryLockError::WouldBlock) => true,
-            Err(TryLockError::Error(cause)) => {
-                let message = format!("its file system gives no locks (flock): {cause}");
-                return Err(io::Error::new(ErrorKind::Unsupported, message));
-            }
-        };
+        let is_last_try = Instant::now() >= deadline;
         // The last holder may have removed the file that we opened.
-        if !is_busy && files::info(path)?.map(|there| there.id) == Some(describe(&file)?.id) {
-            return Ok(Some(file));
+        let is_in_place =
+            || io::Result::Ok(files::info(path)?.map(|there| there.id) == Some(describe(&file)?.id));
+        match try_lock(&file) {
+            Ok(()) if is_in_place()? => return Ok(Some(Hold::System { _holder: Holder::new(file) })),
+            Ok(()) | Err(TryLockError::WouldBlock) => {}
+            Err(TryLockError::Error(_)) => {
+                if let Some(_marker) =
+                    Marker::take(path, is_last_try && started.elapsed() >= WAIT_FOR_UNSEEN)?
+                    && is_in_place()?
+                {
+                    return Ok(Some(Hold::Marker { _marker }));
+                }
+            }
         }
-        if Instant::now() >= deadline {
+        if is_last_try {
             return Ok(None);
         }
         std::thread::sleep(pause);

@@ -5,6 +5,7 @@ mod file_info;
 pub mod files;
 mod kept_file;
 mod lock;
+mod lock_marker;
 pub mod parse;
 pub mod paths;
 #[cfg(unix)]

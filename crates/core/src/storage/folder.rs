@@ -5,6 +5,7 @@
 //! entries/<key>.entry          read without a lock; replaced only by renaming
 //! work/<key>.lock              held by whoever is building that key, or using temporary files named after it
 //! work/<key>.<random>.tmp      a temporary file or folder, which is a leftover once its lock is free
+//! work/<name>.owner            who holds the lock of that name, on a file system with no `flock`
 //! work/oclshim.total           a running total, so that a store need not list the entries
 //! pending/                     stores that are left to a worker
 //! ```
@@ -29,6 +30,8 @@ pub(super) const TOTAL_NAME: &str = "oclshim.total";
 const TAG_NAME: &str = "CACHEDIR.TAG";
 const TAG: &str =
     "Signature: 8a477f597d28d172789f06886806bc55\n# A cache made by oclshim. It is safe to delete.\n";
+const EXPORT_REMEDY: &str =
+    "have its owner run `oclshim cache export DIR`, and name DIR in OCLSHIM_CACHE_PATH";
 
 pub struct Folder {
     pub(super) root: PathBuf,
@@ -57,9 +60,10 @@ impl Folder {
 
     /// With no `user`, it trusts the folder's owner.
     fn open_trusting(root: &Path, user: Option<u32>) -> Result<Option<Folder>> {
-        let refuse = if user.is_some() { unusable } else { Error::io };
-        let inspect = |path: &Path| files::info(path).map_err(|cause| refuse("use", path, cause));
-        let Some(info) = inspect(root)? else { return Ok(None) };
+        let refuse = if user.is_some() { unusable } else { unreadable };
+        let Some(info) = files::info(root).map_err(|cause| refuse("use", root, cause))? else {
+            return Ok(None);
+        };
         if info.kind != FileKind::Folder {
             return Err(refuse("use", root, ErrorKind::NotADirectory.into()));
         }
@@ -67,7 +71,8 @@ impl Folder {
             Folder { root: root.into(), owner: user.unwrap_or(info.owner), is_shipped: user.is_none() };
         folder.check_trust(root, &info)?;
         let entries = folder.entries();
-        inspect(&entries)?.map_or(Ok(()), |info| folder.check_trust(&entries, &info))?;
+        let inside = files::info(&entries).map_err(|cause| folder.cannot_read(&entries, cause))?;
+        inside.map_or(Ok(()), |info| folder.check_trust(&entries, &info))?;
         Ok(Some(folder))
     }
 
@@ -131,7 +136,7 @@ impl Folder {
                 inside.display()
             )
         } else {
-            "set OCLSHIM_CACHE_DIR to a folder of your own, and name this one in OCLSHIM_CACHE_PATH if you trust it".into()
+            format!("set OCLSHIM_CACHE_DIR to a folder of your own; if you trust this one, {EXPORT_REMEDY}")
         };
         Err(Error::new(OCLSHIM_ERROR_INVALID_SETTING, format!("{} {fault}; {remedy}", path.display())))
     }
@@ -152,6 +157,18 @@ impl Folder {
         self.entries().join(hex(key) + ".entry")
     }
 
+    pub(super) fn cannot_read(&self, path: &Path, cause: io::Error) -> Error {
+        if self.is_shipped {
+            return unreadable("read", path, cause);
+        }
+        let may_be_filled_by_root = cause.kind() == ErrorKind::PermissionDenied;
+        let mut error = unusable("read", path, cause);
+        if may_be_filled_by_root {
+            error.message += &format!("; if another user filled this one, {EXPORT_REMEDY}");
+        }
+        error
+    }
+
     pub(super) fn cannot_write(&self, cause: io::Error) -> Error {
         unusable("write in", &self.root, cause)
     }
@@ -166,7 +183,6 @@ impl Folder {
 /// As [`Error::io`], with what to do about it.
 fn unusable(verb: &str, path: &Path, cause: io::Error) -> Error {
     let remedy = match cause.kind() {
-        ErrorKind::Unsupported => "; set OCLSHIM_CACHE_DIR to a folder on a local disk",
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
             "; make room, lower OCLSHIM_CACHE_SIZE, or set OCLSHIM_CACHE_DIR to a folder on another disk"
         }
@@ -178,7 +194,17 @@ fn unusable(verb: &str, path: &Path, cause: io::Error) -> Error {
     error
 }
 
-fn holds_only_ours(dir: &Path) -> bool {
+/// As [`Error::io`], for a cache of someone else's.
+fn unreadable(verb: &str, path: &Path, cause: io::Error) -> Error {
+    let is_private = cause.kind() == ErrorKind::PermissionDenied;
+    let mut error = Error::io(verb, path, cause);
+    if is_private {
+        error.message += &format!("; a cache is private, so {EXPORT_REMEDY}");
+    }
+    error
+}
+
+pub(super) fn holds_only_ours(dir: &Path) -> bool {
     let is_ours = |name: &OsStr| {
         [TAG_NAME, TOTAL_NAME, "entries", "pending", "work"].iter().any(|own| name == *own)
             || split_key(name).is_some()

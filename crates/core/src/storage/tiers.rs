@@ -20,11 +20,13 @@ pub enum Tier {
     Remote,
 }
 
-/// In the order of a search. Each is opened only when the search reaches it, and is `None` if it cannot be.
-pub fn tiers(settings: &Settings) -> impl Iterator<Item = Option<Tier>> {
-    let own = once_with(|| Folder::open(settings.dir().ok()?).ok()?.map(Tier::OwnFolder));
-    let shipped = settings.path.iter().map(|path| Tier::open_shipped(path).ok()?);
-    once(Some(Tier::Memory)).chain(own).chain(shipped).chain([settings.remote.as_ref().map(|_| Tier::Remote)])
+/// In the order of a search. Each is opened only when the search reaches it, and is `None` if it is not there.
+/// The error is for a cache in `OCLSHIM_CACHE_PATH`. What is wrong with the user's own is found by the store.
+pub fn tiers(settings: &Settings) -> impl Iterator<Item = Result<Option<Tier>>> {
+    let own = once_with(|| Ok(settings.dir().and_then(Folder::open).ok().flatten().map(Tier::OwnFolder)));
+    let shipped = settings.path.iter().map(|path| Tier::open_shipped(path));
+    let remote = once_with(|| Ok(settings.remote.as_ref().map(|_| Tier::Remote)));
+    once(Ok(Some(Tier::Memory))).chain(own).chain(shipped).chain(remote)
 }
 
 impl Tier {
@@ -52,11 +54,11 @@ impl Tier {
         }
     }
 
-    /// `None` if it has nothing under this key.
-    pub fn get(&self, settings: &Settings, key: &Key) -> Result<Option<Bytes>> {
+    /// `None` if it has nothing under this key. `is_use` is false for a worker that only checks on an entry.
+    pub fn get(&self, settings: &Settings, key: &Key, is_use: bool) -> Result<Option<Bytes>> {
         match self {
             Tier::Memory => Ok(memory::get(settings, key)),
-            Tier::OwnFolder(folder) => folder.get(key, settings.mode == Mode::On),
+            Tier::OwnFolder(folder) => folder.get(key, is_use && settings.mode == Mode::On),
             Tier::ShippedFolder(folder) => folder.get(key, false),
             Tier::Bundle(bundle) => Ok(bundle.part(key)?.map(Arc::new)),
             Tier::Remote => Ok(remote::get(settings, key)),

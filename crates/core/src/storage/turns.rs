@@ -34,6 +34,7 @@ pub enum Reach {
     Everywhere,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each miss, and it is taken apart at once")]
 pub enum Waited<T> {
     /// Another builder has stored it.
     Found(T),

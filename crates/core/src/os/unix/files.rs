@@ -13,7 +13,7 @@ use rustix::io::retry_on_intr;
 use tempfile::{Builder, NamedTempFile, PersistError};
 
 use super::platform::Unshared;
-use crate::os::file_info::{FileInfo, FileKind};
+use crate::os::file_info::{BLOCK, FileInfo, FileKind};
 
 /// Daemons close every descriptor as they start.
 pub const APPLICATIONS_CLOSE_ALL_FILES: bool = true;
@@ -48,6 +48,7 @@ fn from_metadata(metadata: Metadata) -> io::Result<FileInfo> {
             _ => FileKind::Other,
         },
         size: metadata.len(),
+        disk_size: (metadata.blocks() * 512).max(metadata.len().max(1).next_multiple_of(BLOCK)),
         id: (metadata.dev(), metadata.ino()),
         modified: metadata.modified()?,
         changed: UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32),
@@ -77,6 +78,15 @@ pub fn open_private(path: &Path) -> io::Result<File> {
 
 pub fn make_private_dirs(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Lets everyone read a file or a folder, and only its owner write it.
+pub fn make_public(path: &Path) -> io::Result<()> {
+    std::fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { 0o755 } else { 0o644 }))
+}
+
+pub fn is_closed_to_others(dir: &Path) -> bool {
+    dir.metadata().is_ok_and(|dir| dir.mode() & 0o001 == 0)
 }
 
 /// False on a `noexec` mount.
@@ -114,10 +124,10 @@ pub fn try_lock(file: &File) -> Result<(), TryLockError> {
     flock(file, libc::LOCK_EX)
 }
 
-pub fn touch(file: &File) -> io::Result<()> {
-    let now = SystemTime::now();
+pub fn set_modified(file: &File, time: SystemTime) -> io::Result<()> {
+    let soon = SystemTime::now() + Duration::from_secs(1);
     // While the time of access is the later one, a read does not write it again.
-    file.set_times(FileTimes::new().set_modified(now).set_accessed(now + Duration::from_secs(1)))
+    file.set_times(FileTimes::new().set_modified(time).set_accessed(soon))
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {

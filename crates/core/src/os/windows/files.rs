@@ -17,7 +17,7 @@ use windows_sys::Win32::Storage::FileSystem::*;
 use windows_sys::Win32::System::IO::OVERLAPPED;
 
 use super::{access, check, own, wide};
-use crate::os::file_info::{FileInfo, FileKind};
+use crate::os::file_info::{BLOCK, FileInfo, FileKind};
 
 /// The form in which the system takes a path of any length.
 fn long(path: &Path) -> io::Result<Vec<u16>> {
@@ -80,8 +80,16 @@ unsafe fn ask<Record: Default>(file: &File, class: FILE_INFO_BY_HANDLE_CLASS) ->
 pub fn describe(file: &File) -> io::Result<FileInfo> {
     let (owner, others_can_write) = access::of(file);
     let (modified, changed) = (UNIX_EPOCH, UNIX_EPOCH);
-    let other =
-        FileInfo { kind: FileKind::Other, size: 0, id: (0, 0), modified, changed, owner, others_can_write };
+    let other = FileInfo {
+        kind: FileKind::Other,
+        size: 0,
+        disk_size: 0,
+        id: (0, 0),
+        modified,
+        changed,
+        owner,
+        others_can_write,
+    };
     // SAFETY: the handle is open.
     if unsafe { GetFileType(file.as_raw_handle()) } != FILE_TYPE_DISK {
         return Ok(other);
@@ -96,6 +104,7 @@ pub fn describe(file: &File) -> io::Result<FileInfo> {
             _ => FileKind::Other,
         },
         size: metadata.len(),
+        disk_size: metadata.len().max(1).next_multiple_of(BLOCK),
         id: id_of(file)?,
         modified: metadata.modified()?,
         changed: match times.ChangeTime {
@@ -155,6 +164,15 @@ pub fn make_private_dirs(path: &Path) -> io::Result<()> {
     made.or_else(|cause| if path.is_dir() { Ok(()) } else { Err(cause) })
 }
 
+/// A new file or folder has the rights of the folder that it is in, which is the user's choice.
+pub fn make_public(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn is_closed_to_others(_: &Path) -> bool {
+    false
+}
+
 /// Reads into the vector's spare room.
 pub fn read_more(file: &File, bytes: &mut Vec<u8>) -> io::Result<usize> {
     let (mut size, room) = (0, bytes.spare_capacity_mut());
@@ -185,11 +203,11 @@ pub fn write_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
 }
 
 /// A file that was opened for reading lacks the right to do so.
-pub fn touch(file: &File) -> io::Result<()> {
+pub fn set_modified(file: &File, time: SystemTime) -> io::Result<()> {
     let shared = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
     // SAFETY: the handle is open, and the call makes a new one.
     let again = unsafe { own(ReOpenFile(file.as_raw_handle(), FILE_WRITE_ATTRIBUTES, shared, 0)) }?;
-    File::from(again).set_modified(SystemTime::now())
+    File::from(again).set_modified(time)
 }
 
 fn is_in_use(cause: &io::Error) -> bool {
