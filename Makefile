@@ -4,6 +4,9 @@ PREFIX ?= /usr/local
 CARGO ?= cargo
 # `dev` builds much faster, and runs slower.
 PROFILE ?= release
+# `no` leaves out the shared cache's stores other than a folder, which take longer to compile than all the rest.
+NETWORK ?= yes
+WITHOUT_NETWORK := --no-default-features --features oclshim/cli
 SUITE_FOLDERS := $(patsubst %/Makefile,%,$(wildcard tests/suites/*/Makefile tests/release/*/Makefile)) tests/stress
 SUITES ?= $(notdir $(SUITE_FOLDERS))
 # The suites skip these drivers, and they are not downloaded.
@@ -31,7 +34,7 @@ SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/d
 .PHONY: apps piglit opencv-code upstream darktable routes stress memcheck fuzz bench lint format header clean
 
 all: ## build the library and the command
-	$(CARGO) build --locked --profile $(PROFILE) $(CARGO_TARGETS)
+	$(CARGO) build --locked --profile $(PROFILE) $(if $(filter no,$(NETWORK)),$(WITHOUT_NETWORK)) $(CARGO_TARGETS)
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -43,18 +46,19 @@ dist: all ## make the source tarball, and the packages for SYSTEMS, in DIST
 	@scripts/dist-source.sh "$(DIST)"
 	@CARGO="$(CARGO)" PROFILE=$(PROFILE) scripts/dist.sh "$(BUILT)" "$(DIST)" $(SYSTEMS)
 
-# Examples, tests and benchmarks use an installed copy, as users do.
+# Examples, tests and benchmarks use an installed copy, as users do. A quick build is one without the network.
+stage: NETWORK = $(if $(filter dev,$(PROFILE)),no,yes)
 stage: all
 	@scripts/install.sh "$(BUILT)" build/stage
 
 demo: ## build a kernel, run it, write it, and read it in a second process
 	@scripts/packages.sh demo
-	@$(MAKE) --no-print-directory stage
+	@$(MAKE) --no-print-directory stage NETWORK=no
 	@$(MAKE) --no-print-directory -C examples-c demo
 
 # The pipe runs cargo and the package manager side by side. If cargo fails, `stage` tries again and reports it.
 test: ## install what the tests need, and run them on a debug build and the faster drivers
-	@$(CARGO) build --locked $(TEST_TARGETS) >&2 | scripts/packages.sh test
+	@$(CARGO) build --locked $(WITHOUT_NETWORK) $(TEST_TARGETS) >&2 | scripts/packages.sh test
 	@$(MAKE) --no-print-directory -s stage $(QUICK)
 	@$(MAKE) --no-print-directory -s $(JOBS) rust-tests build-suites $(QUICK)
 	@$(MAKE) --no-print-directory run-suites $(QUICK)
@@ -62,7 +66,7 @@ test: ## install what the tests need, and run them on a debug build and the fast
 
 # Cargo cannot use make's job slots from here, and would warn of that.
 rust-tests:
-	@MAKEFLAGS= $(CARGO) test --locked
+	@MAKEFLAGS= $(CARGO) test --locked $(WITHOUT_NETWORK)
 
 suites: stage ## run the C, C++ and shell tests on every driver; SUITES and SKIP_DRIVERS narrow that
 	@scripts/packages.sh test
@@ -150,7 +154,7 @@ lint: ## check formatting, and run clippy, shellcheck, ruff and mypy
 	@shellcheck -x $(SCRIPTS)
 	@$(PYTHON_TOOLS)/ruff check --quiet
 	@$(PYTHON_TOOLS)/ruff format --quiet --check
-	@$(PYTHON_TOOLS)/mypy --strict --cache-dir build/mypy benches examples-python
+	@$(PYTHON_TOOLS)/mypy --strict --cache-dir build/mypy benches examples-python tests/suites/remote
 
 format: ## format the Rust, C, C++ and Python
 	@scripts/packages.sh lint
@@ -159,7 +163,7 @@ format: ## format the Rust, C, C++ and Python
 	@$(PYTHON_TOOLS)/ruff format --quiet
 
 header: ## regenerate include/oclshim.h
-	OCLSHIM_UPDATE_HEADER=1 $(CARGO) test --locked --test header
+	OCLSHIM_UPDATE_HEADER=1 $(CARGO) test --locked $(WITHOUT_NETWORK) --test header
 
 clean: ## remove all that was built
 	rm -rf build "$(CARGO_TARGET_DIR)"

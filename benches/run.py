@@ -12,7 +12,7 @@ from pathlib import Path
 
 import chart
 from first_runs import bundle_start, first_run, many_bundled
-from fleet import remote_start
+from fleet import fleet_start, remote_start
 from machine import (
     LAYER,
     OCLSHIM,
@@ -217,7 +217,7 @@ PARTS: dict[str, Callable[[Machine], Iterator[Row]]] = {
     part.__name__: part
     for part in [
         *(warm_start, shared_headers, first_build, ask_again, opencv_frames, many_entries, memory),
-        *(layer, first_run, bundle_start, remote_start, many_bundled, batch),
+        *(layer, first_run, bundle_start, remote_start, fleet_start, many_bundled, batch),
     ]
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that a job needs, and its tools from PyPI, and prints what it installs.
-# Usage: scripts/packages.sh demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|conan
+# Usage: scripts/packages.sh demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|emulators|conan
 set -euo pipefail
 
 packages=(gcc libc6-dev pkg-config ocl-icd-opencl-dev opencl-headers)
@@ -29,8 +29,12 @@ windows)
     # process of 4,000, which then ends with "failed to map the shared user data".
     packages+=(wine wine64 wine64-preloader)
     ;;
+emulators)
+    packages=(python3 python3-venv)
+    command -v npm >/dev/null || packages+=(npm)
+    ;;
 conan) packages=(cmake python3 python3-venv) ;;
-*) echo "usage: $0 demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|conan" >&2 && exit 2 ;;
+*) echo "usage: $0 demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|emulators|conan" >&2 && exit 2 ;;
 esac
 
 install_system_packages() {

@@ -4,7 +4,7 @@ include ../support/suite.mk
 # Other systems' builds are unoptimised and have no debugging information, which saves minutes.
 export PROFILE := dev
 export CARGO_PROFILE_DEV_DEBUG := 0
-# The shared cache would double the time, and needs a C compiler for each system.
+# The network stores would double the time, and need a C compiler for each system.
 export FEATURES := --no-default-features --features oclshim/cli
 PORTS := $(abspath $(ROOT))/build/ports
 # Cargo's output for this machine. The command there writes the manual page for the other systems' packages.

@@ -37,10 +37,10 @@ Environment:
   OCLSHIM_CACHE_PATH  read-only caches and bundles, separated as in PATH
   OCLSHIM_CACHE_WAIT  how long to wait for another builder (default: 20s)
   OCLSHIM_CACHE_STORE now, or background: when a new entry is stored
-  OCLSHIM_REMOTE      a shared cache: s3://, valkey://, redis:// or https://
+  OCLSHIM_REMOTE      a shared cache: a folder, or a URL such as s3://bucket/folder
   OCLSHIM_REMOTE_TRUST        the public keys whose entries may be run
   OCLSHIM_REMOTE_SIGNING_KEY  the secret key's file, for one who uploads
-  OCLSHIM_REMOTE_TIMEOUT      how long the remote may take (default: 3s)
+  OCLSHIM_REMOTE_TIMEOUT      the most time that a process may lose to it (default: 3s)
   OCLSHIM_LOG         stderr or a file: a line for each build
   OCLSHIM_LOADER      the OpenCL loader (default: the system's)
   OCLSHIM_LIBRARY     the shared library that `run` uses as the layer";
@@ -243,7 +243,7 @@ pub enum Cache {
         #[arg(value_hint = ValueHint::DirPath)]
         dir: PathBuf,
     },
-    /// Sign and upload the entries that OCLSHIM_REMOTE lacks
+    /// Upload the entries that OCLSHIM_REMOTE lacks, signing those that were built here
     Push {
         /// Write them into this folder instead, for a web server to serve
         #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]

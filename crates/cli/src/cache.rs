@@ -13,7 +13,7 @@ use oclshim_core::jobs::count_pending;
 use oclshim_core::model::hex;
 use oclshim_core::os::files;
 use oclshim_core::settings::Settings;
-use oclshim_core::settings::remote::Address;
+use oclshim_core::settings::remote::{Address, spell};
 use oclshim_core::storage::Listed;
 use oclshim_core::storage::remote::{Event, Statistics};
 use serde_json::{Value, json};
@@ -86,7 +86,11 @@ fn fault(listed: &Listed, error: &Error) -> Value {
 }
 
 fn list(json: bool) -> Result<()> {
-    let entries = entries(|entry| (inspect::describe_entry(&entry), entry.facts))?;
+    let entries = entries(|entry| {
+        let mut value = inspect::describe_entry(&entry);
+        value["signer"] = entry.signer().map(spell).into();
+        (value, entry.facts)
+    })?;
     let describe = |(listed, read): &(Listed, Result<(Value, Facts)>)| {
         let mut value = read.as_ref().map_or_else(|error| fault(listed, error), |(value, _)| value.clone());
         value["size_bytes"] = listed.size.into();

@@ -13,6 +13,7 @@ use oclshim_core::format::signed::{self, Signed};
 use oclshim_core::format::{Blob, DeviceBinary, Entry, LegacyProgram, Recorded, blob, entry, recording};
 use oclshim_core::model::{Kind, Launches, Recipe, Source, hex};
 use oclshim_core::os::files;
+use oclshim_core::settings::remote::spell;
 use serde_json::{Value, json};
 
 use crate::output::{self, text};
@@ -132,7 +133,7 @@ fn describe_bundle(bundle: &Bundle) -> Result<Value> {
 /// It does not check the signature.
 fn describe_signed(signed: &Signed) -> Result<Value> {
     let mut report = describe_entry(&Entry::decode(signed.entry.to_vec())?);
-    report["claimed_signer"] = format!("ed25519:{}", hex(&signed.signer)).into();
+    report["claimed_signer"] = spell(&signed.signer).into();
     Ok(report)
 }
 

@@ -14,14 +14,13 @@ mod output;
 mod pack;
 mod pending;
 mod progress;
-#[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
 mod remote;
 mod run;
 mod warm;
 
 use std::process::ExitCode;
 
-use arguments::{Arguments, Verb};
+use arguments::{Arguments, Cache, Verb};
 use clap::Parser;
 use oclshim_core::base::{Error, Result};
 use oclshim_core::jobs;
@@ -42,7 +41,12 @@ pub fn main() -> ExitCode {
     oclshim_core::cache::keep_driver_caches_out_of_borrowed_home();
     // `run` ends as its command did, whatever that made of a signal.
     let is_run = matches!(verb, Verb::Run(_));
+    let follows_uploads = is_run
+        || matches!(verb, Verb::Build(_) | Verb::Warm(_) | Verb::Pack(_) | Verb::Cache(Cache::Wait { .. }));
     let (trouble, ended) = (if is_run { run::TROUBLE } else { TROUBLE }, perform(verb, json));
+    if follows_uploads {
+        remote::warn_of_failed_uploads();
+    }
     if let Some(signal) = signals::interruption().filter(|_| !is_run) {
         signals::die_of(signal);
     }
@@ -78,6 +82,7 @@ fn serve(role: &str) -> Result<()> {
     match role {
         Role::Batch => jobs::serve_batch(parent),
         Role::Store => jobs::serve_stores(parent),
+        Role::Foreground => jobs::serve_foreground(parent),
         Role::Compiler => jobs::serve_compiler(parent),
         Role::Remote => remote::serve(parent),
     }

@@ -12,6 +12,7 @@ use oclshim_core::inputs::Inputs;
 use oclshim_core::jobs::Job;
 use oclshim_core::model::{Bypass, Flags, Identity, Recipe, SentFlags, Source};
 use oclshim_core::os::paths;
+use oclshim_core::settings::Settings;
 use oclshim_core::{cache, inputs, jobs};
 use serde_json::json;
 
@@ -115,9 +116,13 @@ impl Gathered {
     fn add_cache(&mut self, dir: &Path) -> Result<()> {
         let mut is_empty = true;
         let pending = jobs::count_pending_in(dir)?;
-        cache::for_each_entry_in(dir, |entry| {
-            is_empty = false;
-            self.contents.add_entry(&entry, None)
+        let settings = Settings::even_if_malformed();
+        cache::for_each_entry_in(dir, |entry| match settings.check_signer(&entry) {
+            Ok(()) => {
+                is_empty = false;
+                self.contents.add_entry(&entry, None)
+            }
+            Err(error) => output::say(format_args!("warning: {} is left out: {error}", entry.facts.name)),
         })?;
         let fault = match (pending, is_empty) {
             (0, false) => return Ok(()),

@@ -52,7 +52,7 @@ stage: packages
 	@$(ROOT)/scripts/install-windows.sh "$(CROSS_BUILT)" $(STAGE)
 
 # 32-bit Windows is the one system on which OpenCL's calling convention is not C's.
-# The shared cache is left out, since it needs a C compiler for the target.
+# The network stores are left out, since they need a C compiler for the target.
 # For MinGW targets, clippy wrongly asks for `const` in a thread_local that already has it.
 lint: $(OUT)/tools/i686-w64-mingw32-dlltool
 	cd $(ROOT) && PATH="$$PATH:$(abspath $(<D))" scripts/with-rust.sh i686-pc-windows-gnu cargo clippy --locked \

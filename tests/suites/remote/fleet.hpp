@@ -1,11 +1,9 @@
-// Machines that share a remote. Each is a process with a cache folder of its own, and every server is
-// on loopback, and is ended with its case.
+// Machines that share a remote. Each is a process with a cache folder of its own.
 #pragma once
 
 #include <mock.hpp>
 #include <shim.hpp>
 
-#include <arpa/inet.h>
 #include <csignal>
 #include <fstream>
 #include <sys/wait.h>
@@ -18,10 +16,6 @@ using std::to_string;
 
 inline const std::string PASSWORD = "open-sesame-42";
 inline const Variables READER = {{"OCLSHIM_REMOTE_SIGNING_KEY", ""}};
-
-inline std::string installed(const std::string &name) {
-    return project_path("build/tests/remote/servers/bin/" + name);
-}
 
 // Fails the case unless the command ends with `status`.
 inline Ended oclshim(int status, Strings arguments, const Variables &variables = {}) {
@@ -37,22 +31,29 @@ inline Variables on(const std::string &machine, Variables variables = {}) {
     return variables;
 }
 
-inline void wait_for_uploads(const std::string &machine) { oclshim(0, {"cache", "wait"}, on(machine)); }
+// Gives its warnings.
+inline std::string wait_for_uploads(const std::string &machine) {
+    return oclshim(0, {"cache", "wait"}, on(machine)).err;
+}
 inline std::string stats(const std::string &machine) {
     return oclshim(0, {"cache", "stats"}, on(machine)).out;
 }
 
-// Keys for the fleet, and an environment that leads nowhere off this machine.
+// Keys for the fleet, the folder `store` as its remote, and an environment that leads nowhere off this
+// machine.
 inline void set_up() {
     Strings unwanted;
     for (char **entry = environ; *entry; entry++)
-        if (const std::string name(*entry, std::string(*entry).find('='));
-            count_of(name, "AWS_") || count_of(name, "ECS_") || count_of(name, "_proxy") ||
-            count_of(name, "_PROXY"))
-            unwanted.push_back(name);
+        for (const char *part : {"AWS_", "ECS_", "AZURE_", "AZBLOB_", "GOOGLE_", "_proxy", "_PROXY"})
+            if (const std::string name(*entry, std::string(*entry).find('=')); count_of(name, part))
+                unwanted.push_back(name);
     for (const auto &name : unwanted)
         unsetenv(name.c_str());
+    // No cloud's client may ask a metadata service for credentials.
     mock::set("AWS_EC2_METADATA_DISABLED", "true");
+    mock::set("NO_GCE_CHECK", "true");
+    mock::set("AZURE_TOKEN_CREDENTIALS", "dev");
+    mock::set("OCLSHIM_REMOTE", fs::absolute("store"));
     write_file("fleet.pub", oclshim(0, {"keygen", "fleet.key"}).out);
     mock::set("OCLSHIM_REMOTE_TRUST", "fleet.pub");
     mock::set("OCLSHIM_REMOTE_SIGNING_KEY", "fleet.key");
@@ -60,86 +61,6 @@ inline void set_up() {
     mock::set("OCLSHIM_CACHE_WAIT", "10m");
     write_file("k.cl", K);
     mock::keep_journal();
-}
-
-inline sockaddr_in loopback(int port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}}; }
-
-// Nothing listens on it. It stays bound, so only a server that is given its number can take it.
-inline std::string reserve_port() {
-    const int file = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), yes = 1;
-    sockaddr_in address = loopback(0);
-    socklen_t size = sizeof address;
-    CHECK(!setsockopt(file, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes));
-    CHECK(!bind(file, reinterpret_cast<sockaddr *>(&address), size));
-    CHECK(!getsockname(file, reinterpret_cast<sockaddr *>(&address), &size));
-    return to_string(ntohs(address.sin_port));
-}
-
-inline void serve(const std::string &port, const Strings &command, const Variables &variables = {}) {
-    const Process server(command, variables);
-    wait_until([&] {
-        const int file = socket(AF_INET, SOCK_STREAM, 0);
-        const sockaddr_in address = loopback(std::stoi(port));
-        const bool listens = !connect(file, reinterpret_cast<const sockaddr *>(&address), sizeof address);
-        close(file);
-        return listens;
-    });
-}
-
-// See server.py. Gives its host and port.
-inline std::string start_server(const std::string &protocol, const std::string &behaviour) {
-    const std::string port = reserve_port();
-    serve(port,
-          {"/usr/bin/python3", project_path("tests/suites/remote/server.py"), port, protocol, behaviour});
-    return "127.0.0.1:" + port;
-}
-
-inline void make_certificate() {
-    Process({installed("openssl"), "req", "-config", "/dev/null", "-x509", "-newkey", "ed25519", "-nodes",
-             "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "tls.key", "-out",
-             "tls.pem"})
-        .succeed();
-}
-
-// It becomes the remote. Gives a function that runs a command on it.
-inline std::function<std::string(Strings)> start_valkey(const Strings &more = {}) {
-    const std::string port = reserve_port();
-    Strings command = {installed("valkey-server"),
-                       "--bind",
-                       "127.0.0.1",
-                       "--port",
-                       port,
-                       "--save",
-                       "",
-                       "--requirepass",
-                       PASSWORD};
-    command.insert(command.end(), more.begin(), more.end());
-    serve(port, command);
-    mock::set("OCLSHIM_REMOTE", "valkey://:" + PASSWORD + "@127.0.0.1:" + port);
-    return [port](Strings words) {
-        words.insert(words.begin(), {installed("valkey-cli"), "-h", "127.0.0.1", "-p", port, "-a", PASSWORD});
-        return Process(words).succeed();
-    };
-}
-
-// It becomes the remote.
-inline void start_s3() {
-    const std::string port = reserve_port();
-    fs::create_directories("s3/kernels");
-    serve(port, {installed("minio"), "server", "--quiet", "--address", "127.0.0.1:" + port, "s3"},
-          {{"MINIO_ROOT_USER", "fleet"},
-           {"MINIO_ROOT_PASSWORD", PASSWORD},
-           {"MINIO_UPDATE", "off"},
-           {"MINIO_BROWSER", "off"},
-           {"MINIO_CALLHOME_ENABLE", "off"},
-           {"MINIO_CI_CD", "on"}});
-    mock::set("OCLSHIM_REMOTE", "s3://kernels/our fleet é/");
-    mock::set("AWS_ENDPOINT_URL", "http://127.0.0.1:" + port);
-    mock::set("AWS_ACCESS_KEY_ID", "fleet");
-    mock::set("AWS_SECRET_ACCESS_KEY", PASSWORD);
-    wait_until([] {
-        return !Process({project_path("build/stage/bin/oclshim"), "cache", "pull"}).wait().status;
-    });
 }
 
 // Gets k.cl with each value of V, runs it, and prints how it was got. Then come the remote's four counters.
@@ -183,5 +104,18 @@ inline std::string run_on(const std::string &machine, const Strings &values,
     return account;
 }
 
+inline std::string secret_in(const std::string &key_file) {
+    const std::string key = read_file(key_file);
+    return key.substr(key.rfind(':') + 1, 64);
+}
+
+// "1" to `count`.
+inline Strings values_up_to(int count) {
+    Strings values;
+    for (int value = 1; value <= count; value++)
+        values.push_back(to_string(value));
+    return values;
+}
+
 // The live helpers of this case.
-inline std::vector<pid_t> helpers() { return processes_with("remote-helper"); }
+inline std::vector<pid_t> helpers() { return processes_with("remote"); }

@@ -1,8 +1,8 @@
 // Entries go from one machine to another: by themselves, and in bulk.
-#include "fleet.hpp"
+#include "servers.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
+#include <grp.h>
+#include <sys/stat.h>
 
 static void check_sharing() {
     CHECK_EQ(run_on("a", {"1", "2"}), "built built uploads=2 ");
@@ -23,36 +23,113 @@ static void check_bulk() {
 }
 
 static void check_no_secret_is_kept() {
-    const std::string key = read_file("fleet.key"), seed = key.substr(key.rfind(':') + 1, 64);
     std::string all = oclshim(0, {"info", "--json"}, on("a")).out + stats("a") + log_of("a") + log_of("b");
     for (const char *folder : {"a", "b", "recording"})
         for (const auto &file : list_files(folder))
             all += file + read_file(file);
-    CHECK_EQ(count_of(all, PASSWORD) + count_of(all, seed), 0);
+    CHECK_EQ(count_of(all, PASSWORD) + count_of(all, secret_in("fleet.key")), 0);
 }
 
 TEST(valkey_shares_entries, "mock rusticl " GPU_DRIVERS) {
     set_up();
-    start_valkey();
+    const Valkey valkey;
     check_sharing();
     check_bulk();
     check_no_secret_is_kept();
     wait_until([] { return helpers().empty(); });
 }
 
-TEST(pull_counts_only_what_it_stored, "mock") {
+TEST(folder_shares_entries, "mock rusticl " GPU_DRIVERS) {
     set_up();
-    start_valkey();
+    mock::set("OCLSHIM_REMOTE", "./our fleet é");
+    check_sharing();
+    check_bulk();
+    check_no_secret_is_kept();
+    CHECK_EQ(run_on("c", {"3"}, {{"OCLSHIM_REMOTE", "file://" + fs::absolute("our%20fleet é").string()}}),
+             "remote hits=1 ");
+}
+
+TEST(webdav_shares_entries, "mock") {
+    set_up();
+    start_webdav();
+    check_sharing();
+    check_bulk();
+    check_no_secret_is_kept();
+    CHECK_EQ(list_files("dav/our fleet é/kernels/v1").size(), 3);
+}
+
+TEST(google_cloud_storage_shares_entries, "mock") {
+    set_up();
+    start_gcs();
+    check_sharing();
+    check_bulk();
+}
+
+TEST(azure_blob_storage_shares_entries, "mock") {
+    set_up();
+    start_azure();
+    check_sharing();
+    check_bulk();
+    CHECK_HAS(oclshim(2, {"cache", "pull"}, {{"OCLSHIM_REMOTE", "az://absent"}}).err, "ContainerNotFound");
+}
+
+// Runs the command as a user of the group 2000, whose own group and umask would keep the others out.
+STEP(as_user) {
+    const gid_t team = 2000;
+    const uid_t user = std::stoi(args[0]);
+    CHECK(!setgroups(1, &team) && !setgid(user) && !setuid(user));
+    umask(077);
+    const Strings command(args.begin() + 1, args.end());
+    printf("%s", Process(command).succeed().c_str());
+}
+
+TEST(two_users_write_one_folder_that_has_no_locks, "mock") {
+    set_up();
+    if (geteuid() != 0)
+        skip("only the superuser can act as two users");
+    // The checkout may be in a home folder that they cannot enter.
+    fs::copy(project_path("build/stage/bin/oclshim"), "oclshim");
+    for (const std::string user : {"3001", "3002"}) {
+        write_file(user + ".pub", oclshim(0, {"keygen", user + ".key"}).out);
+        run_on(user, {user, "1"}, {{"OCLSHIM_REMOTE", "off"}});
+        Process({"/bin/chown", "-R", user, user, user + ".key"}).succeed();
+    }
+    write_file("both.pub", read_file("3001.pub") + read_file("3002.pub"));
+    fs::create_directory("store");
+    CHECK(!chmod(".", 0755) && !chown("store", 0, 2000) && !chmod("store", 01770));
+    const auto cache = [](const std::string &user, const std::string &verb, const std::string &trust) {
+        return Process::step(
+                   "as_user", {user, fs::absolute("oclshim"), "cache", verb},
+                   on(user, {{"OCLSHIM_REMOTE_TRUST", trust}, {"OCLSHIM_REMOTE_SIGNING_KEY", user + ".key"}}))
+            .succeed();
+    };
+    CHECK_HAS(cache("3001", "push", "both.pub"), "2 entries pushed");
+    // The second does not trust the first, and so replaces the entry that both have.
+    CHECK_HAS(cache("3002", "push", "3002.pub"), "2 entries pushed");
+    CHECK_HAS(cache("3001", "pull", "both.pub"), "1 entry pulled");
+    CHECK_HAS(cache("3002", "pull", "both.pub"), "1 entry pulled");
+
+    mock::set("OCLSHIM_REMOTE_TRUST", read_file("both.pub") + read_file("fleet.pub"));
+    Process({"/usr/bin/strace", "-f", "-y", "-e", "trace=flock,fcntl", "-o", "calls",
+             project_path("build/tests/remote/remote"), "--step", "machine", "1", "2"},
+            on("traced"))
+        .succeed();
+    CHECK_EQ(list_files("store/v1").size(), 4);
+    std::ifstream calls("calls");
+    for (std::string call; getline(calls, call);)
+        CHECK(!count_of(call, "/store/") || !(count_of(call, "flock(") || count_of(call, "SETLK")));
+    // What the superuser made is open to the group too.
+    struct stat leases;
+    CHECK(!stat("store/leases", &leases) && leases.st_gid == 2000 && (leases.st_mode & 01777) == 0770);
+}
+
+TEST(pull_does_not_wait_for_a_builder, "mock") {
+    set_up();
     run_on("a", {"1"});
-    const fs::path lock = "image/work" / fs::path(list_files("a/entries").at(0)).stem().concat(".lock");
-    oclshim(0, {"info"}, on("image"));
-    const int builder = open(lock.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
-    CHECK_EQ(flock(builder, LOCK_EX), 0);
-    const Ended blocked = oclshim(1, {"cache", "pull"}, on("image", {{"OCLSHIM_CACHE_WAIT", "10ms"}}));
-    CHECK_HAS(blocked.out, "0 entries pulled");
-    CHECK_HAS(blocked.err, "another process is building it");
-    close(builder);
+    const Process builder = start("image", {"1"}, {{"OCLSHIM_REMOTE", "off"}, {"MOCK_PRAGMA", "pause gate"}});
+    mock::wait_for_pause("gate");
     CHECK_HAS(oclshim(0, {"cache", "pull"}, on("image")).out, "1 entry pulled");
+    CHECK_EQ(run_on("image", {"1"}), "disk ");
 }
 
 TEST(s3_shares_entries_with_the_usual_credentials, "mock") {
@@ -62,7 +139,8 @@ TEST(s3_shares_entries_with_the_usual_credentials, "mock") {
     check_bulk();
     check_no_secret_is_kept();
 
-    CHECK_EQ(run_on("wrong", {"1", "2"}, {{"AWS_SECRET_ACCESS_KEY", "wrong"}}), "built built failures=1 ");
+    CHECK_EQ(run_on("wrong", {"1", "2"}, {{"AWS_SECRET_ACCESS_KEY", "wrong"}, *READER.begin()}),
+             "built built failures=1 ");
     CHECK_HAS(log_of("wrong"), "SignatureDoesNotMatch");
     CHECK_HAS(oclshim(2, {"cache", "pull"}, {{"OCLSHIM_REMOTE", "s3://absent"}}).err, "NoSuchBucket");
     unsetenv("AWS_ACCESS_KEY_ID");
@@ -71,11 +149,72 @@ TEST(s3_shares_entries_with_the_usual_credentials, "mock") {
 
     write_file("site/role", R"({"AccessKeyId": "fleet", "SecretAccessKey": ")" + PASSWORD +
                                 R"(", "Token": "", "Expiration": "2999-01-01T00:00:00Z"})");
-    const std::string role = "http://" + start_server("http", "plain") + "/role";
+    const std::string role = "http://" + Proxy("http").host + "/role";
     CHECK_EQ(run_on("container", {"1"}, {{"AWS_CONTAINER_CREDENTIALS_FULL_URI", role}}), "remote hits=1 ");
     write_file(getenv("HOME") + std::string("/.aws/credentials"),
                "[ci]\r\naws_access_key_id = fleet\r\naws_secret_access_key = " + PASSWORD + "\r\n");
     CHECK_EQ(run_on("profile", {"1"}, {{"AWS_PROFILE", "ci"}}), "remote hits=1 ");
+    write_file("keys.json",
+               R"({"Version": 1, "AccessKeyId": "fleet", "SecretAccessKey": ")" + PASSWORD + "\"}");
+    write_file(getenv("HOME") + std::string("/.aws/config"),
+               "[profile tool]\ncredential_process = /bin/cat " + fs::absolute("keys.json").string() + "\n");
+    CHECK_EQ(run_on("tool", {"1"}, {{"AWS_PROFILE", "tool"}}), "remote hits=1 ");
+}
+
+// No name is looked up here, since every request goes to the proxy.
+TEST(s3_endpoint_is_found_and_addressed_as_aws_tools_would, "mock") {
+    set_up();
+    const Proxy proxy("http", start_s3());
+    run_on("a", {"1"});
+    unsetenv("AWS_ENDPOINT_URL");
+    mock::set("all_proxy", "http://" + proxy.host);
+    int count = 0;
+    const auto hosts_asked = [&](const std::string &config) {
+        write_file(getenv("HOME") + std::string("/.aws/config"), config);
+        fs::remove("requests");
+        CHECK_EQ(run_on("m" + to_string(count++), {"1"}), "remote hits=1 ");
+        return to_string(count_requests("GET http://store.test/kernels/")) + " by path, " +
+               to_string(count_requests("GET http://kernels.store.test/our")) + " by host";
+    };
+    const std::string profile = "[default]\nendpoint_url = http://store.test\n";
+    CHECK_EQ(hosts_asked(profile), "1 by path, 0 by host");
+    CHECK_EQ(hosts_asked("[default]\r\nservices = ours\r\n[services ours]\r\ns3 =\r\n  endpoint_url = "
+                         "http://store.test\r\n"),
+             "1 by path, 0 by host");
+    CHECK_EQ(hosts_asked(profile + "s3 =\n  addressing_style = virtual\n"), "0 by path, 1 by host");
+    proxy.inject("403:SecondLevelDomainForbidden * http://store.test");
+    CHECK_EQ(hosts_asked(profile), "1 by path, 1 by host");
+
+    // A host whose name starts with the bucket's is still that host.
+    proxy.inject("404:NoSuchBucket * .");
+    oclshim(2, {"cache", "pull"}, {{"AWS_ENDPOINT_URL", "http://kernels.example.test"}});
+    CHECK_EQ(count_requests("GET http://kernels.example.test/kernels/"), 1);
+}
+
+TEST(proxy_variables_and_certificates_are_those_of_other_tools, "mock") {
+    set_up();
+    const std::string port = start_s3();
+    const Proxy proxy("http", port);
+    const auto is_proxied = [&](const Variables &variables) {
+        fs::remove("requests");
+        oclshim(0, {"cache", "pull"}, variables);
+        return count_requests("GET ") > 0;
+    };
+    const std::string url = "http://" + proxy.host;
+    CHECK(is_proxied({{"http_proxy", url}}));
+    CHECK(!is_proxied({{"https_proxy", url}}));
+    CHECK(!is_proxied({{"http_proxy", url}, {"no_proxy", "localhost, 127.0.0.1"}}));
+    CHECK(!is_proxied({{"HTTP_PROXY", url}, {"NO_PROXY", "127.0.0.0/8"}}));
+    // An image with no certificates can still use a store that needs none.
+    fs::create_directory("none");
+    oclshim(0, {"cache", "pull"}, {{"SSL_CERT_FILE", "/dev/null"}, {"SSL_CERT_DIR", "none"}});
+
+    make_certificate();
+    use_bucket_at("https://" + Proxy("https", port).host);
+    CHECK_HAS(oclshim(2, {"cache", "pull"}).err, "certificate");
+    CHECK_HAS(oclshim(2, {"cache", "pull"}, {{"AWS_CA_BUNDLE", "k.cl"}}).err, "AWS_CA_BUNDLE");
+    CHECK_EQ(run_on("a", {"1"}, {{"AWS_CA_BUNDLE", "tls.pem"}}), "built uploads=1 ");
+    CHECK_HAS(stats("a"), "uploads: 1");
 }
 
 TEST(site_is_read_over_https, "mock") {
@@ -83,7 +222,7 @@ TEST(site_is_read_over_https, "mock") {
     run_on("vendor", {"1", "2"});
     CHECK_HAS(oclshim(0, {"cache", "push", "--site", "site/app"}, on("vendor")).out, "2 entries pushed");
     make_certificate();
-    const std::string host = start_server("https", "plain");
+    const std::string host = Proxy("https").host;
     mock::set("OCLSHIM_REMOTE", "HTTPS://me:p%2Fw@" + host + "/app/?token=" + PASSWORD);
     CHECK_EQ(run_on("wary", {"1"}), "built failures=1 ");
     CHECK_HAS(log_of("wary"), "certificate");
@@ -101,61 +240,36 @@ TEST(valkey_is_reached_over_tls, "mock") {
     set_up();
     make_certificate();
     const std::string port = reserve_port();
-    start_valkey({"--tls-port", port, "--tls-cert-file", "tls.pem", "--tls-key-file", "tls.key",
-                  "--tls-auth-clients", "no"});
+    const Valkey valkey({"--tls-port", port, "--tls-cert-file", "tls.pem", "--tls-key-file", "tls.key",
+                         "--tls-auth-clients", "no"});
     mock::set("OCLSHIM_REMOTE", "rediss://:" + PASSWORD + "@127.0.0.1:" + port + "/2");
-    CHECK_EQ(run_on("wary", {"1"}), "built failures=1 ");
+    CHECK_EQ(run_on("wary", {"1"}, READER), "built failures=1 ");
+    CHECK_HAS(log_of("wary"), "certificate");
     mock::set("SSL_CERT_FILE", fs::absolute("tls.pem"));
     check_sharing();
 }
 
-// A plain OpenCL application.
-STEP(application) {
-    const auto context = shim::value<cl_context>(oclshim_context_native, shim::context());
-    const char *text = K.c_str();
-    const cl_program program = clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
-    OK(clBuildProgram(program, 0, nullptr, "-DV=5", nullptr, nullptr));
-    CHECK_EQ(shim::run(clCreateKernel(program, "k", nullptr)), 5);
-}
-
-TEST(layer_uploads_what_a_worker_stores, "pocl") {
-    set_up();
-    start_valkey();
-    const Strings command = {
-        "run",    "--record",   "recording", "--", project_path("build/tests/remote/remote"),
-        "--step", "application"};
-    CHECK_HAS(oclshim(0, command, on("a", {{"OCLSHIM_LOG", "stderr"}})).err, "miss built");
-    wait_for_uploads("a");
-    CHECK_HAS(stats("a"), "uploads: 1");
-    write_file("a.log", "");
-    oclshim(0, command, on("b", {{"OCLSHIM_LOG", "b.log"}}));
-    CHECK_HAS(log_of("b"), "hit remote");
-    check_no_secret_is_kept();
-}
-
 TEST(batch_has_uploaded_when_it_ends, "mock") {
     set_up();
-    const auto valkey = start_valkey();
     write_file("l.cl", K + "\n");
     for (const char *machine : {"a", "b"}) {
         oclshim(0, {"build", "-j2", "k.cl", "l.cl", "--", "-DV=1"}, on(machine));
-        CHECK_EQ(count_of(valkey({"keys", "*"}), ".signed"), 2);
+        CHECK_EQ(list_files("store/v1").size(), 2);
         CHECK_EQ(mock::source_builds(), 2);
     }
 }
 
 TEST(read_only_cache_reads_the_remote_and_writes_nothing, "mock") {
     set_up();
-    const auto valkey = start_valkey();
     run_on("a", {"1"});
     CHECK_EQ(run_on("b", {"1", "2"}, {{"OCLSHIM_CACHE", "readonly"}}), "remote built hits=1 ");
     CHECK(!fs::exists("b"));
-    CHECK_EQ(count_of(valkey({"keys", "*"}), ".signed"), 1);
+    CHECK_EQ(list_files("store/v1").size(), 1);
 }
 
 TEST(upload_outlives_its_process_and_is_waited_for, "mock") {
     set_up();
-    const auto valkey = start_valkey();
+    const Valkey valkey;
     Process builder = start("a", {"1"}, {{"MOCK_PRAGMA", "pause gate"}});
     mock::wait_for_pause("gate");
     valkey({"client", "pause", "600000", "write"});
@@ -169,7 +283,6 @@ TEST(upload_outlives_its_process_and_is_waited_for, "mock") {
 
 TEST(one_helper_serves_a_process_and_holds_nothing_of_it, "mock") {
     set_up();
-    start_valkey();
     int ends[2];
     CHECK(!pipe(ends));
     const oclshim_context context = shim::context();

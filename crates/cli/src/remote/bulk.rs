@@ -1,123 +1,124 @@
 //! `oclshim cache push` and `pull`.
 
-use std::io::IsTerminal;
+use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::sync::Arc;
 
-use indicatif::{HumanBytes, ProgressBar};
-use oclshim_core::base::status::OCLSHIM_ERROR_LIMIT_EXCEEDED;
 use oclshim_core::base::{Error, Result};
 use oclshim_core::cache;
+use oclshim_core::format::Entry;
 use oclshim_core::model::{Key, hex};
-use oclshim_core::os::files;
 use oclshim_core::report::counters::{self, Counter};
 use oclshim_core::settings::Settings;
-use oclshim_core::settings::remote::{Keys, SIGNING_VARIABLE};
-use oclshim_core::storage::remote::{self, Event};
-use serde_json::json;
+use oclshim_core::settings::remote::{Keys, PATIENCE, SIGNING_VARIABLE, TRUST_VARIABLE, Trusted};
+use oclshim_core::storage::remote::{Event, note};
 
+use super::client::{Client, Fetched};
 use super::keys::{self, Secret};
-use super::{Fetched, Remote, store};
+use super::store::{self, Limit, Retrying, SharedFolder, Store};
+use super::transfers::{Transfer, transfer_all};
 use crate::output::{self, counted};
-use crate::verdict;
-
-const TRANSFERS_AT_ONCE: usize = 8;
-/// Between lines of progress, where no bar can be drawn.
-const PROGRESS_TIME: Duration = Duration::from_secs(2);
-
-enum Moved {
-    /// With its size.
-    Copied(usize),
-    Present,
-    /// It is this entry's fault, so the others go on.
-    Skipped(Error),
-}
-
-fn local_keys() -> Result<Vec<Key>> {
-    Ok(cache::list()?.iter().map(|listed| listed.key).collect())
-}
-
-/// `send` gives false for an entry that is there already.
-fn push_with(json: bool, send: impl Fn(&Key, &[u8]) -> Result<bool> + Sync) -> Result<ExitCode> {
-    move_all("pushed", &local_keys()?, json, |key| match cache::read(key) {
-        Ok(Some(entry)) => match send(key, entry.encoded()) {
-            Ok(is_sent) => Ok(if is_sent { Moved::Copied(entry.encoded().len()) } else { Moved::Present }),
-            Err(error) if error.status == OCLSHIM_ERROR_LIMIT_EXCEEDED => Ok(Moved::Skipped(error)),
-            Err(error) => Err(error),
-        },
-        Ok(None) => Ok(Moved::Skipped(Error::unsupported("it has just been removed"))),
-        Err(error) => Ok(Moved::Skipped(error)),
-    })
-}
 
 pub fn push(site: Option<&Path>, json: bool) -> Result<ExitCode> {
     if let Some(site) = site {
         return write_site(site, json);
     }
-    let remote = Remote::open()?;
-    if !remote.store.takes_writes() {
+    let (client, settings) = (Client::open()?, Settings::current()?);
+    if client.store.is_read_only() {
         return Err(store::read_only());
     }
-    remote.signing_key()?;
-    remote.check_answers()?;
-    push_with(json, |key, entry| match remote.fetch(remote.patiently(), key)? {
-        Fetched::Entry(_) | Fetched::Newer => Ok(false),
-        Fetched::Nothing | Fetched::Rejected(_) => {
-            remote.upload(key, entry)?;
-            remote::note(&Settings::even_if_malformed(), Event::Upload, format_args!("{:.12}", hex(key)));
-            Ok(true)
+    let secret = client.secret()?;
+    client.check_answers()?;
+    push_with(secret, &Trusted::read(client.trust_list())?, json, |entry, object| {
+        let key = &entry.facts.key;
+        match client.fetch(client.patiently(), key)? {
+            Fetched::Entry(_) | Fetched::Newer => return Ok(false),
+            Fetched::Nothing | Fetched::Rejected(_) => client.put(key, object)?,
         }
+        note(&settings, Event::Upload, format_args!("{:.12}", hex(key)));
+        Ok(true)
     })
 }
 
 /// Adds to what the folder has, so that machines with different devices can fill one site.
-fn write_site(site: &Path, json: bool) -> Result<ExitCode> {
+fn write_site(path: &Path, json: bool) -> Result<ExitCode> {
     let secret = Secret::read(&Keys::named_by(SIGNING_VARIABLE)?.ok_or_else(keys::no_secret)?)?;
-    let folder = site.join(store::ENTRIES);
-    fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
-    let status = push_with(json, |key, entry| {
-        let (path, object) = (site.join(store::entry_name(key)), secret.sign(key, entry)?);
-        let is_new = !fs::read(&path).is_ok_and(|there| there == object);
-        is_new.then(|| files::write(&path, &object)).transpose().map(|_| is_new)
+    let trusted = Keys::named_by(TRUST_VARIABLE)?.as_ref().map(Trusted::read).transpose()?;
+    let trusted = trusted.unwrap_or_else(|| Trusted(vec![secret.public()]));
+    fs::create_dir_all(path).map_err(|cause| Error::io("create", path, cause))?;
+    let site: Arc<dyn Store> = Arc::new(SharedFolder::new(path));
+    let status = push_with(&secret, &trusted, json, |entry, object| {
+        let name = store::entry_name(&entry.facts.key);
+        Retrying::new(&site, Limit::patient(PATIENCE)).run(move |site| {
+            let is_new = site.get(&name)?.is_none_or(|there| there != object);
+            is_new.then(|| site.put(&name, &object)).transpose().map(|_| is_new)
+        })
     })?;
-    let listed = fs::read_dir(&folder).map_err(|cause| Error::io("list", &folder, cause))?;
-    let mut names: Vec<String> =
-        listed.filter_map(|file| file.ok()?.file_name().into_string().ok()).collect();
+    let mut names = site.list()?;
     names.retain(|name| store::key_named(name).is_some());
     names.sort();
-    files::write(&site.join(store::INDEX), (names.join("\n") + "\n").as_bytes()).map(|()| status)
+    site.put(store::INDEX, (names.join("\n") + "\n").as_bytes()).map(|()| status)
+}
+
+/// Signs what this machine built. What came from a remote keeps its own signature, and goes only if that is
+/// still trusted. `send` gives false for an entry that is there already.
+fn push_with(
+    secret: &Secret,
+    trusted: &Trusted,
+    json: bool,
+    send: impl Fn(&Entry, Vec<u8>) -> Result<bool> + Sync,
+) -> Result<ExitCode> {
+    let is_unaccounted = |key: &Key| matches!(cache::read(key), Ok(Some(entry)) if !entry.was_built_here() && !entry.has_signature());
+    let (left_out, keys): (Vec<Key>, _) =
+        cache::list()?.iter().map(|listed| listed.key).partition(is_unaccounted);
+    if !left_out.is_empty() {
+        let entries = counted(left_out.len(), "entry");
+        output::say(format_args!("left out {entries} of an earlier release, or only partly built here"));
+    }
+    transfer_all("pushed", &keys, json, |key| {
+        let prepare = || {
+            let entry = cache::read(key)?.ok_or_else(|| Error::unsupported("it has just been removed"))?;
+            let object = match entry.was_built_here() {
+                true => secret.sign(key, entry.encoded())?,
+                false => keys::verify(trusted, key, entry.encoded()).map(|()| entry.encoded().to_vec())?,
+            };
+            Ok((entry, object.len(), object))
+        };
+        Ok(match prepare() {
+            Ok((entry, size, object)) => {
+                if send(&entry, object)? {
+                    Transfer::Copied(size)
+                } else {
+                    Transfer::AlreadyThere
+                }
+            }
+            Err(error) => Transfer::Skipped(error),
+        })
+    })
 }
 
 pub fn pull(json: bool) -> Result<ExitCode> {
-    let remote = Remote::open()?;
-    remote.check_answers()?;
-    let names = remote.patiently().run(|store| store.list())?;
+    let (client, settings) = (Client::open()?, Settings::current()?);
+    client.check_answers()?;
+    let names = client.patiently().run(|store| store.list())?;
     let mut keys: Vec<Key> = names.iter().filter_map(|name| store::key_named(name)).collect();
     keys.sort_unstable();
     keys.dedup();
-    let status = move_all("pulled", &keys, json, |key| {
-        if matches!(cache::read(key), Ok(Some(_))) {
-            return Ok(Moved::Present);
+    let status = transfer_all("pulled", &keys, json, |key| {
+        if cache::read(key).ok().flatten().is_some_and(|entry| settings.check_signer(&entry).is_ok()) {
+            return Ok(Transfer::AlreadyThere);
         }
-        Ok(match remote.fetch(remote.patiently(), key)? {
+        Ok(match client.fetch(client.patiently(), key)? {
             Fetched::Entry(entry) => {
                 let size = entry.encoded().len();
-                cache::keep(entry).map(|()| Moved::Copied(size))?
+                cache::keep(*entry).map(|()| Transfer::Copied(size))?
             }
-            Fetched::Nothing => Moved::Skipped(Error::unsupported("it is listed, and is not there")),
-            Fetched::Newer => Moved::Skipped(Error::unsupported("a later release of oclshim made it")),
+            Fetched::Nothing => Transfer::Skipped(Error::unsupported("it is listed, and is not there")),
+            Fetched::Newer => Transfer::Skipped(Error::unsupported("a later release of oclshim made it")),
             Fetched::Rejected(error) => {
-                remote::note(
-                    &Settings::even_if_malformed(),
-                    Event::Rejection,
-                    format_args!("{:.12}: {error}", hex(key)),
-                );
-                Moved::Skipped(error)
+                note(&settings, Event::Rejection, format_args!("{:.12}: {error}", hex(key)));
+                Transfer::Skipped(error)
             }
         })
     })?;
@@ -125,54 +126,4 @@ pub fn pull(json: bool) -> Result<ExitCode> {
         output::say("warning: the cache is full, so entries were removed; raise OCLSHIM_CACHE_SIZE");
     }
     Ok(status)
-}
-
-/// An error ends it all.
-fn move_all(
-    verb: &str,
-    keys: &[Key],
-    json: bool,
-    one: impl Fn(&Key) -> Result<Moved> + Sync,
-) -> Result<ExitCode> {
-    let (next, has_failed, bar) =
-        (AtomicUsize::new(0), AtomicBool::new(false), ProgressBar::new(keys.len() as u64));
-    let (mut copied, mut size, mut present, mut problems) = (0, 0, 0, Vec::new());
-    let ended = thread::scope(|scope| {
-        let (sender, results) = mpsc::channel();
-        let (next, has_failed, one) = (&next, &has_failed, &one);
-        for sender in vec![sender; TRANSFERS_AT_ONCE] {
-            scope.spawn(move || {
-                while let Some(key) =
-                    keys.get(next.fetch_add(1, Relaxed)).filter(|_| !has_failed.load(Relaxed))
-                {
-                    let _ = sender.send((key, one(key).inspect_err(|_| has_failed.store(true, Relaxed))));
-                }
-            });
-        }
-        let mut last_said = Instant::now();
-        for (key, moved) in results {
-            match moved? {
-                Moved::Copied(bytes) => (copied, size) = (copied + 1, size + bytes as u64),
-                Moved::Present => present += 1,
-                Moved::Skipped(error) => {
-                    bar.suspend(|| output::say(format_args!("skipped {:.12}: {error}", hex(key))));
-                    problems.push(json!({ "key": hex(key), "problem": error.message }));
-                }
-            }
-            bar.inc(1);
-            if !std::io::stderr().is_terminal() && last_said.elapsed() > PROGRESS_TIME {
-                output::say(format_args!("{} of {}", bar.position(), counted(keys.len(), "entry")));
-                last_said = Instant::now();
-            }
-        }
-        Ok::<_, Error>(())
-    });
-    bar.finish_and_clear();
-    ended?;
-    let report = json!({ verb: copied, "size_bytes": size, "present": present, "problems": problems });
-    output::report_as(&report, json, || {
-        let (copied, size, skipped) = (counted(copied, "entry"), HumanBytes(size), problems.len());
-        format!("{copied} {verb} ({size}), {present} there already, {skipped} skipped\n")
-    })?;
-    Ok(verdict(problems.is_empty()))
 }

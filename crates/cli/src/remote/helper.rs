@@ -1,203 +1,207 @@
 //! The helper of one process. It ends with that process, as soon as its uploads are done.
 //!
-//! One thread answers, one does the errands that nobody waits for, and one renews the leases.
+//! One thread answers the process, one uploads and ends leases, and one renews leases.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread;
-use std::time::Instant;
+use std::time::Duration;
 
+use oclshim_core::base::status::OCLSHIM_ERROR_LIMIT_EXCEEDED;
 use oclshim_core::base::{Error, Result};
+use oclshim_core::format::Entry;
 use oclshim_core::model::{Key, hex};
 use oclshim_core::settings::{ContextSettings, Settings};
-use oclshim_core::storage::remote::{self, Answer, Ask, Event, LONGEST_LEASE, PendingUpload};
+use oclshim_core::storage::remote::{
+    Answer, Ask, Event, PendingUpload, Reply, Request, note, note_failed_upload, timed_out,
+};
 use oclshim_core::worker::Parent;
+use parking_lot::Mutex;
 
-use super::store::{self, LEASE_TIME, LeaseState, is_refusal};
-use super::{Fetched, Remote};
+use super::client::{Client, Fetched};
+use super::leases::{LeaseState, Leases, RENEWAL_INTERVAL};
+use super::store::{Retrying, is_refusal};
 
 /// More than this would be a store that cannot keep up.
-const MOST_ERRANDS: usize = 512;
+const MOST_TASKS: usize = 4096;
 
-enum Errand {
-    Upload(Key, Vec<u8>, Arc<Settings>, PendingUpload),
-    Release(Key),
-    Abandon(Key),
-    /// Dropping it wakes whoever waits.
+/// What the process does not wait for. Tasks are done in order.
+enum UploadTask {
+    Upload(Box<Entry>, Arc<Settings>, PendingUpload),
+    EndLease {
+        key: Key,
+        is_abandoned: bool,
+    },
+    /// Dropping the sender wakes whoever waits.
     Flush(Sender<()>),
 }
 
 struct Helper {
-    remote: Remote,
-    /// Until a write fails.
-    writes: AtomicBool,
-    /// Each with the time when it was taken.
-    leases: Mutex<Vec<(Key, Instant)>>,
-    /// Keeps a renewal from bringing back a lease that has just been given up.
-    renewing: Mutex<()>,
+    client: Client,
+    leases: Leases,
+    is_writer: bool,
+    /// Why this writer writes no more: its key is of no use, or the store has refused it a lease.
+    refusal: OnceLock<Error>,
+    /// Whether the last upload failed. Nobody should then wait for this machine.
+    is_failing: AtomicBool,
     /// The keys under which a later release has an entry.
     newer: Mutex<Vec<Key>>,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub fn serve(parent: Parent) -> Result<()> {
-    match Remote::open() {
-        Ok(remote) => Helper::new(remote).serve(parent),
-        Err(error) => remote::serve(parent, |_| Err(error.clone())),
+    let helper = Client::open().and_then(Helper::new);
+    if parent.receive::<()>().is_some() {
+        parent.reply(&helper.as_ref().map(drop));
+        helper?.serve(parent);
     }
     Ok(())
 }
 
 impl Helper {
-    fn new(remote: Remote) -> Helper {
-        let writes = (remote.store.takes_writes() && !matches!(remote.secret, Ok(None))).into();
-        Helper {
-            remote,
-            writes,
-            leases: Mutex::default(),
-            renewing: Mutex::default(),
+    fn new(client: Client) -> Result<Helper> {
+        Ok(Helper {
+            leases: Leases::new(client.store.clone())?,
+            is_writer: !client.store.is_read_only() && client.has_signing_key(),
+            refusal: OnceLock::new(),
+            is_failing: false.into(),
             newer: Mutex::default(),
-        }
+            client,
+        })
     }
 
     fn serve(&self, parent: Parent) {
-        let (errands, to_do) = mpsc::sync_channel(MOST_ERRANDS);
+        let (tasks, queued) = mpsc::sync_channel(MOST_TASKS);
         let (at_work, ended) = mpsc::channel::<()>();
         thread::scope(|scope| {
-            scope.spawn(move || self.renew_until(&ended));
             scope.spawn(move || {
-                to_do.iter().for_each(|errand| self.perform(errand));
+                while ended.recv_timeout(RENEWAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    self.leases.renew_all();
+                }
+            });
+            scope.spawn(move || {
+                self.perform_all(&queued);
                 // The process died while it was building, so another may take over.
-                let left = locked(&self.leases).clone();
-                left.iter().for_each(|(name, _)| self.end_lease(name, false));
+                self.leases.held().iter().for_each(|key| self.leases.end(key, false));
                 drop(at_work);
             });
-            remote::serve(parent, move |ask| self.answer(ask, &errands));
+            while let Some((ask, time)) = parent.receive::<Request>() {
+                parent.reply(&self.answer(ask, time, &tasks));
+            }
+            drop(tasks);
         });
     }
 
-    fn answer(&self, ask: Ask, errands: &SyncSender<Errand>) -> Result<Answer> {
-        let writes = self.writes.load(Relaxed);
-        if let (Ask::Claim(_) | Ask::Upload { .. }, true, Err(error)) = (&ask, writes, &self.remote.secret) {
-            return self.stop_writing(error);
-        }
-        let errand = match ask {
-            Ask::Get(key) => return self.get(&key),
-            Ask::Claim(key) if writes => return self.claim(key),
-            Ask::Claim(key) | Ask::Watch(key) => {
-                let name = store::lease_name(&key);
-                return match self.remote.briefly().run(move |store| store.look_at_lease(&name)) {
-                    Ok(LeaseState::Held) => Ok(Answer::Busy),
-                    // A reader may have the right to read nothing but entries.
-                    Err(error) if !is_refusal(&error) => Err(error),
-                    _ => Ok(Answer::Nothing),
-                };
-            }
-            Ask::Upload { key, .. } if !writes || locked(&self.newer).contains(&key) => {
-                return Ok(Answer::Nothing);
-            }
-            Ask::Upload { key, entry, cache_dir } => {
+    fn answer(&self, ask: Ask, time: Duration, tasks: &SyncSender<UploadTask>) -> Reply {
+        let store = self.client.briefly(time);
+        let may_claim = self.is_writer && self.refusal.get().is_none() && !self.is_failing.load(Relaxed);
+        let queue =
+            |task| tasks.try_send(task).map_err(|_| Error::unsupported("too much is waiting to be uploaded"));
+        match ask {
+            Ask::Get(key) => return self.get(store, &key),
+            Ask::Claim(key) if may_claim => return self.claim(store, &key),
+            Ask::Claim(key) | Ask::Watch(key) => return self.watch(store, &key),
+            Ask::Upload { entry, cache_dir } => {
+                let entry = Entry::decode(entry)?;
+                if !self.is_writer || !entry.was_built_here() || self.newer.lock().contains(&entry.facts.key)
+                {
+                    return Ok(Answer::Nothing);
+                }
                 let settings =
                     Settings::of_context(&ContextSettings { dir: Some(cache_dir.into()), listener: None });
+                if let Some(error) = self.refusal.get() {
+                    note_failed_upload(&settings, &entry.facts.key, error);
+                    return Ok(Answer::Nothing);
+                }
                 let pending = PendingUpload::begin(&settings);
-                Errand::Upload(key, entry, settings, pending)
+                queue(UploadTask::Upload(entry.into(), settings, pending))?
             }
-            Ask::Release(key) => Errand::Release(key),
-            Ask::Abandon(key) => Errand::Abandon(key),
+            Ask::Release(key) => queue(UploadTask::EndLease { key, is_abandoned: false })?,
+            Ask::Abandon(key) => queue(UploadTask::EndLease { key, is_abandoned: true })?,
             Ask::Flush => {
                 let (waiting, done) = mpsc::channel();
-                let _ = errands.try_send(Errand::Flush(waiting));
-                let _ = done.recv_timeout(self.remote.timeout);
-                return Ok(Answer::Done);
+                queue(UploadTask::Flush(waiting))?;
+                if done.recv_timeout(time) == Err(RecvTimeoutError::Timeout) {
+                    return Err(timed_out());
+                }
             }
-        };
-        errands.try_send(errand).map_err(|_| Error::unsupported("too much is waiting to be uploaded"))?;
+        }
         Ok(Answer::Done)
     }
 
-    fn get(&self, key: &Key) -> Result<Answer> {
-        Ok(match self.remote.fetch(self.remote.briefly(), key)? {
+    fn get(&self, store: Retrying, key: &Key) -> Reply {
+        Ok(match self.client.fetch(store, key)? {
             Fetched::Entry(entry) => Answer::Entry(entry.encoded().to_vec()),
             Fetched::Rejected(error) => Answer::Rejected(error.message),
             Fetched::Nothing => Answer::Nothing,
             Fetched::Newer => {
-                locked(&self.newer).push(*key);
+                self.newer.lock().push(*key);
                 Answer::Nothing
             }
         })
     }
 
-    fn claim(&self, key: Key) -> Result<Answer> {
-        let name = store::lease_name(&key);
-        let answer = match self.remote.briefly().run(move |store| store.take_lease(&name)) {
-            Ok(LeaseState::Taken) => {
-                locked(&self.leases).push((key, Instant::now()));
-                Answer::Done
+    fn watch(&self, store: Retrying, key: &Key) -> Reply {
+        match self.leases.look(store, key) {
+            Ok(LeaseState::Held) => Ok(Answer::Busy),
+            Ok(LeaseState::Ours) if self.leases.held().contains(key) => Ok(Answer::Busy),
+            // A reader may have the right to read nothing but entries.
+            Err(error) if !is_refusal(&error) => Err(error),
+            _ => Ok(Answer::Nothing),
+        }
+    }
+
+    fn claim(&self, store: Retrying, key: &Key) -> Reply {
+        if let Err(error) = self.client.secret() {
+            return self.stop_writing(error);
+        }
+        match self.leases.take(store, key) {
+            Ok(LeaseState::Ours) => Ok(Answer::Done),
+            Ok(LeaseState::Held) => Ok(Answer::Busy),
+            Ok(LeaseState::Abandoned | LeaseState::Free) => Ok(Answer::Nothing),
+            Err(error) if is_refusal(&error) => self.stop_writing(error),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn stop_writing(&self, error: Error) -> Reply {
+        Ok(Answer::Unwritable(self.refusal.get_or_init(|| error).message.clone()))
+    }
+
+    fn perform_all(&self, queued: &Receiver<UploadTask>) {
+        while let Ok(first) = queued.recv() {
+            let mut next = Some(first);
+            // What was queued while an upload used up its retries would fail too, and keep `cache wait` waiting.
+            let mut outage = None;
+            while let Some(task) = next {
+                self.perform(task, &mut outage);
+                next = queued.try_recv().ok();
             }
-            Ok(LeaseState::Held) => Answer::Busy,
-            Ok(LeaseState::Unheld) => Answer::Nothing,
-            Err(error) if is_refusal(&error) => return self.stop_writing(&error),
-            Err(error) => return Err(error),
-        };
-        Ok(answer)
-    }
-
-    fn stop_writing(&self, error: &Error) -> Result<Answer> {
-        self.writes.store(false, Relaxed);
-        Ok(Answer::Unwritable(error.message.clone()))
-    }
-
-    fn perform(&self, errand: Errand) {
-        match errand {
-            Errand::Upload(..) if !self.writes.load(Relaxed) => {}
-            Errand::Upload(key, entry, settings, _pending) => match self.remote.upload(&key, &entry) {
-                Ok(()) => remote::note(&settings, Event::Upload, format_args!("{:.12}", hex(&key))),
-                Err(error) => {
-                    self.writes.store(false, Relaxed);
-                    remote::note(
-                        &settings,
-                        Event::Failure,
-                        format_args!("{:.12} was not uploaded: {error}", hex(&key)),
-                    );
-                }
-            },
-            Errand::Release(name) => self.end_lease(&name, !self.writes.load(Relaxed)),
-            Errand::Abandon(name) => self.end_lease(&name, true),
-            Errand::Flush(waiting) => drop(waiting),
         }
     }
 
-    /// If this fails, the lease expires.
-    fn end_lease(&self, key: &Key, is_abandoned: bool) {
-        let _alone = locked(&self.renewing);
-        if locked(&self.leases).extract_if(.., |(held, _)| held == key).count() == 0 {
-            return;
-        }
-        let name = store::lease_name(key);
-        let ended = self.remote.briefly().run(move |store| {
-            let is_marked = is_abandoned && store.set_lease(&name, store::ABANDONED).is_ok();
-            if is_marked { Ok(()) } else { store.remove(&name) }
-        });
-        if ended.is_err_and(|error| !is_refusal(&error)) {
-            locked(&self.leases).clear();
-        }
-    }
-
-    fn renew_until(&self, ended: &Receiver<()>) {
-        while ended.recv_timeout(LEASE_TIME / 4) == Err(RecvTimeoutError::Timeout) {
-            let _alone = locked(&self.renewing);
-            let leases = locked(&self.leases).clone();
-            for (key, _) in leases.iter().filter(|(_, taken)| taken.elapsed() < LONGEST_LEASE) {
-                let name = store::lease_name(key);
-                if self.remote.briefly().run(move |store| store.set_lease(&name, &store::token()?)).is_err() {
-                    return;
+    fn perform(&self, task: UploadTask, outage: &mut Option<Error>) {
+        match task {
+            UploadTask::Upload(entry, settings, _pending) => {
+                let (key, result) =
+                    (&entry.facts.key, outage.clone().map_or_else(|| self.client.upload(&entry), Err));
+                self.is_failing.store(result.is_err(), Relaxed);
+                match result {
+                    Ok(()) => note(&settings, Event::Upload, format_args!("{:.12}", hex(key))),
+                    Err(error) => {
+                        note_failed_upload(&settings, key, &error);
+                        *outage = Some(error).filter(|error| {
+                            !is_refusal(error) && error.status != OCLSHIM_ERROR_LIMIT_EXCEEDED
+                        });
+                    }
                 }
             }
+            UploadTask::EndLease { key, .. } if outage.is_some() => _ = self.leases.let_expire(&key),
+            UploadTask::EndLease { key, is_abandoned } => {
+                self.leases.end(&key, is_abandoned || self.is_failing.load(Relaxed))
+            }
+            UploadTask::Flush(waiting) => drop(waiting),
         }
     }
 }

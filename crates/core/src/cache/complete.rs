@@ -114,7 +114,7 @@ impl KernelCollector {
         for (entry, binary) in self.entries.iter_mut().zip(&exported) {
             // An earlier run may have created more kernels than this program has.
             let binary = if binary.len() > entry.binary().len() { binary } else { entry.binary() };
-            *entry = Entry::new(entry.facts.clone(), &kernels, binary).into();
+            *entry = entry.with_more(&kernels, binary)?.into();
             memory::put(&self.settings, &entry.facts.key, entry.encoded());
         }
         if self.settings.mode == Mode::On {

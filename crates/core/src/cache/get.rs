@@ -21,11 +21,18 @@ pub fn get(request: &Request, make: impl FnOnce(&Request) -> Result<NativeProgra
     if let Some(hit) = search.run(Reach::Everywhere) {
         return Ok(hit);
     }
-    let store = match PreparedStore::new(request, |reach| search.run(reach)) {
+    let mut store = match PreparedStore::new(request, |reach| search.run(reach)) {
         Ok(store) => store,
         Err(hit) => return Ok(hit),
     };
     search.unreadable.as_ref().inspect(|error| crate::report::log(&plan.settings, || error.to_string()));
+    let find_built = || {
+        search.follows_build = true;
+        search.run(Reach::ThisMachine).map(|hit| (hit.entries.clone(), hit))
+    };
+    if let Some(built) = store.build_for_fleet(find_built) {
+        return Ok(built);
+    }
     let started = Instant::now();
     let made = make(request);
     let time = plan.task.as_ref().and_then(|task| task.build_time).unwrap_or_else(|| started.elapsed());

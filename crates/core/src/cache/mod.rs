@@ -4,6 +4,7 @@
 //! the library, the layer and the workers all call it.
 
 mod complete;
+mod foreground;
 mod get;
 mod load;
 pub(crate) mod pending;

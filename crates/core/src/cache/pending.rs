@@ -122,6 +122,7 @@ impl PendingStore {
         folders: impl Iterator<Item = PathBuf>,
     ) -> Result<()> {
         self.recorded.launches.extend(entry.facts.launches.clone());
+        self.build_time = entry.facts.build_time;
         self.kernels =
             entry.kernels().iter().map(|kernel| String::from_utf8_lossy(&kernel.name).into()).collect();
         self.watched.extend(
@@ -152,13 +153,13 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     })
 }
 
-/// Files the job, and starts the worker of its queue if there is none.
-pub(super) fn enqueue(
+/// Gives its name: its queue, and its first key.
+pub(super) fn file_job(
     folder: &Folder,
     request: &Request,
     build_time: Duration,
     launches: Launches,
-) -> Result<(), Bypass> {
+) -> Result<[Key; 2], Bypass> {
     let (settings, failed) =
         (&request.plan.settings, |why: &dyn std::fmt::Display| Bypass::new(Reason::StoreFailed, why));
     worker::find_command(None).map_err(|error| Bypass::new(Reason::NoWorker, error))?;
@@ -172,8 +173,18 @@ pub(super) fn enqueue(
         return Err(failed(&"too much is waiting to be stored; `oclshim cache wait` stores it"));
     }
     let name = [queue, store.keys[0]];
-    folder.put_pending(PendingKind::Job, &name, &job).map_err(|error| failed(&error))?;
-    match start_worker(folder, settings, &queue) {
+    folder.put_pending(PendingKind::Job, &name, &job).map(|()| name).map_err(|error| failed(&error))
+}
+
+/// Files the job, and starts the worker of its queue if there is none.
+pub(super) fn enqueue(
+    folder: &Folder,
+    request: &Request,
+    build_time: Duration,
+    launches: Launches,
+) -> Result<(), Bypass> {
+    let (settings, name) = (&request.plan.settings, file_job(folder, request, build_time, launches)?);
+    match start_worker(folder, settings, &name[0]) {
         Ok(None) => {}
         Ok(Some(why)) => log(settings, || {
             format!("the store of {} is left for another process: {why}", request.recipe.label())

@@ -85,9 +85,15 @@ impl Plan {
             _ if keys.is_err() || (policy.has_callback && profile.may_return_early) => Duration::ZERO,
             _ => settings.wait.min(LONGEST_WAIT),
         };
+        // A user who has asked for stores in the background wants no application to wait for a worker.
+        let may_build_for_fleet = settings.store.is_none()
+            && policy.wanted == Wanted::Program
+            && !policy.is_rebuild
+            && !wait.is_zero();
         let (lease, lock) = match store {
             Store::Never(_) | Store::InMemory(_) => (LeaseUse::Watch, LockUse::None),
             Store::Now => (LeaseUse::Claim, LockUse::EachInTurn),
+            Store::Background if may_build_for_fleet => (LeaseUse::Claim, LockUse::FirstOnly),
             Store::Background => (LeaseUse::Watch, LockUse::FirstOnly),
             Store::InWorker => (LeaseUse::ClaimAmongWorkers, LockUse::None),
         };

@@ -12,7 +12,7 @@ use crate::base::Error;
 use crate::base::status::OCLSHIM_ERROR_DAMAGED;
 use crate::compile::Entries;
 use crate::format::Entry;
-use crate::model::{Key, Launches, Origin, Outcome};
+use crate::model::{Key, Launches, Origin, Outcome, hex};
 use crate::opencl::NativeProgram;
 use crate::report::counters::{self, Counter};
 use crate::storage::{self, Folder, Reach, Tier, remote};
@@ -34,6 +34,9 @@ pub struct Search<'a> {
     refused: Vec<Entries>,
     /// Why a cache in `OCLSHIM_CACHE_PATH` could not be searched.
     pub unreadable: Option<Error>,
+    untrusted: Vec<Key>,
+    /// A worker has just built the entries for this request, so finding them is still a miss.
+    pub follows_build: bool,
     /// The launches of entries that lack some of those that a worker needs. Their replacement must keep them.
     pub earlier_launches: Launches,
 }
@@ -50,6 +53,8 @@ impl<'a> Search<'a> {
             damaged: Vec::new(),
             refused: Vec::new(),
             unreadable: None,
+            untrusted: Vec::new(),
+            follows_build: false,
             earlier_launches: Launches::new(),
         }
     }
@@ -90,7 +95,14 @@ impl<'a> Search<'a> {
             );
         }
         let outcome = Outcome { origin, bypass: None, keys: plan.keys.clone() };
-        report(request, &outcome, true, entries[0].facts.build_time.saturating_sub(started.elapsed()));
+        match self.follows_build {
+            true => {
+                report(request, &Outcome { origin: Origin::Built, ..outcome.clone() }, true, Duration::ZERO)
+            }
+            false => {
+                report(request, &outcome, true, entries[0].facts.build_time.saturating_sub(started.elapsed()))
+            }
+        }
         pending::resume_once(request);
         launch_check.inspect(|check| check.after_hit(request, &entries));
         Some(Obtained { native, outcome, entries })
@@ -107,7 +119,17 @@ impl<'a> Search<'a> {
         if let (Err(error), false, Origin::CachePath) = (&read, is_damaged, tier.origin()) {
             self.unreadable = Some(error.clone());
         }
-        read.ok().flatten().map(Arc::new)
+        let (entry, settings) = (read.ok()??, &plan.settings);
+        let Err(error) = settings.check_signer(&entry) else { return Some(entry.into()) };
+        if !self.untrusted.contains(key) {
+            remote::note(
+                settings,
+                remote::Event::Rejection,
+                format_args!("{:.12}, a local copy: {error}", hex(key)),
+            );
+            self.untrusted.push(*key);
+        }
+        None
     }
 
     fn load(&mut self, entries: &Entries) -> Option<NativeProgram> {

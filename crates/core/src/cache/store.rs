@@ -6,7 +6,7 @@ use cl_sys::CL_BUILD_IN_PROGRESS;
 
 use super::load::read_entry;
 use super::plan::{Plan, Store};
-use super::{Request, Wanted, pending};
+use super::{Request, Wanted, foreground, pending};
 use crate::base::status::{OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_NEWER_FORMAT};
 use crate::base::{Error, Result};
 use crate::compile::{Entries, Export, has_variables};
@@ -67,6 +67,18 @@ impl<'a> PreparedStore<'a> {
             None => Turn::default(),
         };
         Ok(PreparedStore { request, store, folder, turn })
+    }
+
+    /// Where the store is left to a worker, the other machines would wait for two builds. So the process that
+    /// has the lease lets the worker build first, and loads the result with `find`. After `None` it builds itself.
+    pub fn build_for_fleet<T>(&mut self, find: impl FnOnce() -> Option<(Entries, T)>) -> Option<T> {
+        let folder =
+            self.folder.as_ref().filter(|_| self.store == Store::Background && self.turn.has_lease())?;
+        let (request, lease) = (self.request, self.turn.take_lease());
+        foreground::store_now(folder, request)?;
+        let (entries, found) = request.inputs_are_unchanged().then(find)??;
+        share(lease, &request.plan.settings, &entries, &|| request.recipe.label());
+        Some(found)
     }
 
     /// `built` is `None` after a failure. Gives what was exported, and why nothing was stored.
@@ -201,7 +213,12 @@ pub fn write(folder: &Folder, settings: &Settings, entries: &Entries) -> Result<
 }
 
 pub fn share(turn: Turn, settings: &Settings, entries: &Entries, subject: &dyn Fn() -> String) {
-    let entries = Vec::from_iter(entries.iter().map(|entry| (entry.facts.key, entry.encoded().clone())));
+    let entries = Vec::from_iter(
+        entries
+            .iter()
+            .filter(|entry| entry.was_built_here())
+            .map(|entry| (entry.facts.key, entry.encoded().clone())),
+    );
     turn.share(settings, &entries, subject);
 }
 

@@ -70,7 +70,9 @@ pub fn export(dir: &Path) -> Result<u64> {
     let (copy, mut count) = (ReadableCopy::create(dir, own)?, 0);
     for Listed { key, .. } in listed {
         match read_entry(&key, folder.get(&key, false)) {
-            Ok(Some(entry)) => count += copy.put(&key, entry.encoded()).map(|()| 1)?,
+            Ok(Some(entry)) if settings.check_signer(&entry).is_ok() => {
+                count += copy.put(&key, entry.encoded()).map(|()| 1)?
+            }
             Err(error) if error.status == OCLSHIM_ERROR_IO => return Err(error),
             _ => {}
         }

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::envelope::{Format, Reader, Writer, sent_as_encoded};
+use super::signed::{self, Signed, Signer};
 use crate::base::{Result, Status};
 use crate::model::{Key, Launches};
 
 pub static FORMAT: Format = Format { magic: b"OCLSHIMC", version: 2, noun: "cache entry" };
+
+const NO_SIGNATURE: [u8; 64] = [0; 64];
 
 /// What a query gave on the program that was built from source.
 pub type Answer = Result<Vec<u8>, Status>;
@@ -43,7 +46,11 @@ pub struct Facts {
 /// Kept encoded, so that a hit copies neither the binary nor the kernels' many small facts.
 pub struct Entry {
     pub facts: Facts,
+    /// An entry that came from a remote stays inside its signed entry, so that its signer is known.
     encoded: Arc<Vec<u8>>,
+    signature: Option<(Signer, [u8; 64])>,
+    /// Where the entry itself starts in `encoded`. The two positions below count from there.
+    start: usize,
     kernels_at: usize,
     binary: Range<usize>,
 }
@@ -61,12 +68,34 @@ impl Entry {
             });
         });
         let end = out.bytes(binary).position();
-        Entry { facts, encoded: out.finish().into(), kernels_at, binary: end - binary.len()..end }
+        Entry {
+            facts,
+            encoded: out.finish().into(),
+            signature: None,
+            start: 0,
+            kernels_at,
+            binary: end - binary.len()..end,
+        }
     }
 
+    /// With other kernels and another binary. It keeps its signer, though no signature covers it now.
+    pub fn with_more(&self, kernels: &[KernelFacts], binary: &[u8]) -> Result<Entry> {
+        let entry = Entry::new(self.facts.clone(), kernels, binary);
+        let Some((signer, _)) = self.signature else { return Ok(entry) };
+        Entry::decode(
+            Signed { key: self.facts.key, signer, signature: NO_SIGNATURE, entry: &entry.encoded }.encode(),
+        )
+    }
+
+    /// An entry or a signed entry. No signature is checked here.
     pub fn decode(encoded: impl Into<Arc<Vec<u8>>>) -> Result<Entry> {
         let encoded = encoded.into();
-        let (facts, kernels_at, binary) = FORMAT.decode(&encoded, |input| {
+        let signed =
+            encoded.starts_with(signed::FORMAT.magic).then(|| Signed::decode(&encoded)).transpose()?;
+        let inner = signed.as_ref().map_or(&encoded[..], |signed| signed.entry);
+        let start = inner.as_ptr().addr() - encoded.as_ptr().addr();
+        let signature = signed.map(|signed| (signed.signer, signed.signature));
+        let (facts, kernels_at, binary) = FORMAT.decode(inner, |input| {
             let facts = Facts {
                 key: input.key()?,
                 name: input.text()?,
@@ -83,11 +112,28 @@ impl Entry {
                 size => Ok((facts, kernels_at, input.position() - size..input.position())),
             }
         })?;
-        Ok(Entry { facts, encoded, kernels_at, binary })
+        Ok(Entry { facts, encoded, signature, start, kernels_at, binary })
+    }
+
+    /// `None` unless it came from a remote.
+    pub fn signer(&self) -> Option<&Signer> {
+        self.signature.as_ref().map(|(signer, _)| signer)
+    }
+
+    pub fn has_signature(&self) -> bool {
+        self.signature.is_some_and(|(_, signature)| signature != NO_SIGNATURE)
+    }
+
+    /// Those who wrote version 1 dropped the signature of what they downloaded, so its origin is unknown.
+    pub fn was_built_here(&self) -> bool {
+        self.signature.is_none() && FORMAT.reader(&self.encoded, 0).version() > 1
     }
 
     pub fn kernels(&self) -> Vec<KernelFacts> {
-        FORMAT.reader(&self.encoded, self.kernels_at).list(read_kernel).expect("they were written or checked")
+        FORMAT
+            .reader(&self.encoded[self.start..], self.kernels_at)
+            .list(read_kernel)
+            .expect("they were written or checked")
     }
 
     pub fn encoded(&self) -> &Arc<Vec<u8>> {
@@ -99,7 +145,7 @@ impl Entry {
     }
 
     pub fn binary(&self) -> &[u8] {
-        &self.encoded[self.binary.clone()]
+        &self.encoded[self.start..][self.binary.clone()]
     }
 }
 

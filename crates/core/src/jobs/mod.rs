@@ -6,6 +6,7 @@
 pub mod batch;
 mod compiler;
 mod finish;
+mod foreground;
 mod order;
 mod pool;
 mod protocol;
@@ -16,6 +17,7 @@ mod supervisor;
 
 pub use compiler::serve as serve_compiler;
 pub use finish::{Finished, count_pending, count_pending_in, finish_pending, hand_over_pending};
+pub use foreground::serve as serve_foreground;
 pub use pool::{MAX_JOBS, Pool, serve as serve_batch};
 pub use protocol::Job;
 pub use stores::serve as serve_stores;

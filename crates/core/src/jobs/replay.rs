@@ -63,7 +63,7 @@ pub fn pending_store(compiler: &Arc<Compiler>, store: PendingStore) -> Result<Bu
     let task = WorkerTask {
         launches: store.recorded.launches.clone(),
         application_cache: store.application_cache.map(Into::into),
-        build_time: Some(store.build_time),
+        build_time: Some(store.build_time).filter(|time| !time.is_zero()),
         may_lose_kernel_info: true,
     };
     let ways: &[Headers] = match store.was_relocated {

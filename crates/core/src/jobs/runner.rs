@@ -13,6 +13,7 @@ use crate::base::{Error, Result};
 use crate::cache::missing_launches;
 use crate::cache::pending::{self, PendingStore, Queue};
 use crate::compile::shows_shortage;
+use crate::driver::profile_of;
 use crate::inputs::is_variable_of_driver;
 use crate::model::{Key, Reason};
 use crate::opencl::table::CL_PLATFORM_NOT_FOUND_KHR;
@@ -67,6 +68,7 @@ pub struct Runner<'a> {
     folder: &'a Folder,
     problems: &'a Mutex<Vec<Problem>>,
     supervisor: Option<(Queue, Supervisor)>,
+    is_in_foreground: bool,
 }
 
 pub fn was_left(problems: &Mutex<Vec<Problem>>, pending: &Pending) -> bool {
@@ -75,7 +77,13 @@ pub fn was_left(problems: &Mutex<Vec<Problem>>, pending: &Pending) -> bool {
 
 impl<'a> Runner<'a> {
     pub fn new(settings: &'a Settings, folder: &'a Folder, problems: &'a Mutex<Vec<Problem>>) -> Runner<'a> {
-        Runner { settings, folder, problems, supervisor: None }
+        Runner { settings, folder, problems, supervisor: None, is_in_foreground: false }
+    }
+
+    /// For an application that waits, and then loads and uploads the entries itself.
+    pub fn in_foreground(mut self) -> Runner<'a> {
+        self.is_in_foreground = true;
+        self
     }
 
     /// Gives false if someone else is doing it or has done it.
@@ -91,7 +99,7 @@ impl<'a> Runner<'a> {
         }
         // The file goes when the cache is cleared or deleted.
         let is_wanted = &mut |waited| files::is_file(&file.path) && keep_going(waited);
-        let (reply, folders) = match self.supervisor_for(&store.queue) {
+        let (reply, mut folders) = match self.supervisor_for(&store.queue) {
             Ok(supervisor) => supervisor.run(Job::Store(store.clone().into()), is_wanted),
             Err(error) => (Err(Error::new(OCLSHIM_ERROR_IO, error.message)), Vec::new()),
         };
@@ -115,6 +123,9 @@ impl<'a> Runner<'a> {
                 if let Some((entry, cache)) =
                     entry.zip(application_cache).filter(|_| files::is_file(&file.path))
                 {
+                    let archive =
+                        profile_of(&store.queue.devices[0]).archive.filter(|_| self.is_in_foreground);
+                    folders.extend(archive.and_then(|archive| archive.folder_of(entry.binary())));
                     let folders = folders.iter().map(|folder| Path::new(cache).join(folder));
                     let _ = (folders.len() > 0).then(|| store.clone().watch(self.folder, &entry, folders));
                 }
@@ -140,7 +151,7 @@ impl<'a> Runner<'a> {
         queue.variables.iter().for_each(|(name, value)| command.set(name, value.clone()));
         // What another cache has must still go into this one.
         command.set("OCLSHIM_CACHE_PATH", None);
-        match queue.destination == remote::destination(self.settings) {
+        match !self.is_in_foreground && queue.destination == remote::destination(self.settings) {
             true => remote::pass_on_to(&mut command, self.settings, true),
             false => command.set(ADDRESS_VARIABLE, None),
         }

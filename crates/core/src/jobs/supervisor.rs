@@ -90,10 +90,10 @@ impl Supervisor {
             return Ok(());
         }
         let (printed, program) = (Printed::new(), self.command.program.clone());
-        let (child, channel) =
-            Child::start(&self.command, TICK, printed.as_ref().and_then(Printed::for_child))
-                .map_err(|cause| Error::io("start", &program, cause))?;
-        let connection = Connection::greet(channel, patience(&child, START_TIMEOUT, keep_going))?;
+        let (command, secrets) = worker::withhold_secrets(&self.command);
+        let (child, channel) = Child::start(&command, TICK, printed.as_ref().and_then(Printed::for_child))
+            .map_err(|cause| Error::io("start", &program, cause))?;
+        let connection = Connection::greet(channel, &secrets, patience(&child, START_TIMEOUT, keep_going))?;
         self.process = Some(Process { child, connection, printed, jobs_done: 0 });
         let open = Ask::Open { devices: self.devices.clone(), timeout: self.timeout };
         self.ask(&open, START_TIMEOUT, keep_going).map(drop).inspect_err(|_| self.process = None)

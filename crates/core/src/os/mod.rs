@@ -8,6 +8,7 @@ mod lock;
 mod lock_marker;
 pub mod parse;
 pub mod paths;
+pub mod shared_files;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

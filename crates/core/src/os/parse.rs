@@ -2,14 +2,27 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::{environment, files, paths};
 use crate::base::Result;
 
+/// The variables that a worker was given outside its environment, since they may hold secrets.
+static WITHHELD: OnceLock<Vec<(OsString, OsString)>> = OnceLock::new();
+
+pub(crate) fn set_withheld_variables(variables: Vec<(OsString, OsString)>) {
+    let _ = WITHHELD.set(variables);
+}
+
+pub(crate) fn withheld_variables() -> &'static [(OsString, OsString)] {
+    WITHHELD.get().map_or(&[], Vec::as_slice)
+}
+
 /// One that holds nothing but spaces or quotes counts as unset.
 pub fn variable(name: &str) -> Option<OsString> {
-    let value = environment::variable(name)?;
+    let withheld = || Some(withheld_variables().iter().find(|(known, _)| known == name)?.1.clone());
+    let value = environment::variable(name).or_else(withheld)?;
     let text = unwrapped(value.as_encoded_bytes());
     (!text.is_empty()).then(|| paths::from_bytes(text).as_os_str().to_owned())
 }

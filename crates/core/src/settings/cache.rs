@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::remote::Address;
+use super::remote::{Address, Keys, SIGNING_VARIABLE, TRUST_VARIABLE, Trusted};
 use super::values::{Log, Mode, StoreTime, folder_named, folders_named, malformed};
 use crate::base::status::OCLSHIM_ERROR_INVALID_SETTING;
 use crate::base::{Error, Result};
+use crate::format::Entry;
 use crate::os::parse::{parse_size, parse_time, spell_folder, variable};
 use crate::os::{environment, paths};
 
@@ -85,6 +86,8 @@ pub struct Settings {
     /// How long a store in the background may take.
     pub store_timeout: Duration,
     pub remote: Option<Address>,
+    pub(crate) has_signing_key: bool,
+    trust_list: Result<Option<Keys>>,
     pub log: Option<Result<Log>>,
     pub(crate) listener: Option<Listener>,
     pub(crate) tally_file: Option<PathBuf>,
@@ -155,6 +158,8 @@ impl Settings {
             store_timeout: (first.parse("OCLSHIM_CACHE_STORE_TIMEOUT", A_TIME, parse_timeout))
                 .unwrap_or(DEFAULT_STORE_TIMEOUT),
             remote: Address::current(),
+            has_signing_key: variable(SIGNING_VARIABLE).is_some(),
+            trust_list: Keys::named_by(TRUST_VARIABLE),
             log: called
                 .log
                 .or_else(|| variable("OCLSHIM_LOG"))
@@ -170,6 +175,16 @@ impl Settings {
 
     pub fn dir(&self) -> Result<&Path> {
         self.dir.as_deref().map_err(Error::clone)
+    }
+
+    /// Fails for an entry from a remote whose signer is no longer trusted. With no trust list, as in a
+    /// container whose image was given the entries, nothing is checked.
+    pub fn check_signer(&self, entry: &Entry) -> Result<()> {
+        match (entry.signer(), &self.trust_list) {
+            (None, _) | (_, Ok(None)) => Ok(()),
+            (Some(signer), Ok(Some(keys))) => Trusted::read(keys)?.check(signer),
+            (_, Err(error)) => Err(error.clone()),
+        }
     }
 
     /// Whether each request must be reported, beyond counting it.

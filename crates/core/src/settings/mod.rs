@@ -1,6 +1,7 @@
 //! The settings: a call wins over a variable, and a variable over the default.
 
 mod cache;
+mod keys;
 pub mod remote;
 mod values;
 

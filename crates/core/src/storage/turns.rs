@@ -59,9 +59,10 @@ pub fn wait_for_turn<T>(
     subject: &dyn Fn() -> String,
     mut search: impl FnMut(Reach) -> Option<T>,
 ) -> Result<Waited<T>> {
-    let search_all = || search(Reach::Everywhere);
+    let search_in =
+        |is_everywhere| search(if is_everywhere { Reach::Everywhere } else { Reach::ThisMachine });
     let lease =
-        match remote::wait_for_lease(settings, &keys[0], rules.lease, rules.deadline, subject, search_all) {
+        match remote::wait_for_lease(settings, &keys[0], rules.lease, rules.deadline, subject, search_in) {
             Ok(lease) => lease,
             Err(found) => return Ok(Waited::Found(found)),
         };
@@ -85,6 +86,15 @@ pub fn wait_for_turn<T>(
 }
 
 impl Turn {
+    pub fn has_lease(&self) -> bool {
+        self.lease.is_held()
+    }
+
+    /// A turn that has only the lease, which this one then lacks.
+    pub fn take_lease(&mut self) -> Turn {
+        Turn { lease: std::mem::take(&mut self.lease), ..Turn::default() }
+    }
+
     /// Hands entries that are now in the folder to the shared cache, if there is one.
     pub fn share(self, settings: &Settings, entries: &[(Key, Bytes)], subject: &dyn Fn() -> String) {
         self.lease.upload_and_release(settings, entries, subject);

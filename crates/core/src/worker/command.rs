@@ -7,7 +7,7 @@ use crate::base::status::OCLSHIM_ERROR_NOT_FOUND;
 use crate::base::{Error, Result};
 use crate::opencl::loader;
 use crate::os::{CommandLine, environment, files, library, parse, paths};
-use crate::settings::{RECORD_VARIABLE, Settings, TALLY_VARIABLE};
+use crate::settings::{RECORD_VARIABLE, Settings, TALLY_VARIABLE, remote};
 
 /// The verb that makes the command a worker. The role's name follows it.
 pub const VERB: &str = "worker";
@@ -21,6 +21,8 @@ pub enum Role {
     Batch,
     /// Does a queue's pending stores in the background, likewise.
     Store,
+    /// Does pending stores at once, while an application and other machines wait for them.
+    Foreground,
     /// Runs the driver, and so may crash or hang.
     Compiler,
     /// Speaks to a shared cache.
@@ -28,10 +30,10 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Role; 4] = [Role::Batch, Role::Store, Role::Compiler, Role::Remote];
+    pub const ALL: [Role; 5] = [Role::Batch, Role::Store, Role::Foreground, Role::Compiler, Role::Remote];
 
     pub fn name(self) -> &'static str {
-        ["batch", "store", "compiler", "remote"][self as usize]
+        ["batch", "store", "foreground", "compiler", "remote"][self as usize]
     }
 }
 
@@ -60,6 +62,9 @@ pub fn command(role: Role, program: PathBuf, settings: &Settings) -> CommandLine
     }
     ["OCLSHIM_LOG", TALLY_VARIABLE, RECORD_VARIABLE].into_iter().for_each(|name| command.set(name, None));
     with_absolute_paths().for_each(|(name, value)| command.set(name, value));
+    for (name, path) in remote::with_absolute_paths(settings.remote.as_ref()) {
+        command.set(name, Some(path));
+    }
     command
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::secrets::{Secrets, withhold};
 use crate::base::status::{OCLSHIM_ERROR_IO, OCLSHIM_ERROR_TIMEOUT};
 use crate::base::{Error, RELEASE, Result};
 use crate::os::{Channel, CommandLine, detached};
@@ -20,9 +21,10 @@ pub struct Connection(Channel);
 
 /// Starts a process that the application's `wait` never sees, and that ends when it has no more to do.
 pub fn start(command: &CommandLine) -> Result<Connection> {
+    let (command, secrets) = withhold(command);
     let channel =
-        detached::start(command, TICK).map_err(|cause| Error::io("start", &command.program, cause))?;
-    let greeted = Connection::greet(channel, for_a_while());
+        detached::start(&command, TICK).map_err(|cause| Error::io("start", &command.program, cause))?;
+    let greeted = Connection::greet(channel, &secrets, for_a_while());
     greeted.map_err(|error| error.about(format_args!("{} is no use as a worker", command.program.display())))
 }
 
@@ -33,9 +35,13 @@ fn for_a_while() -> impl FnMut() -> Result<()> {
 }
 
 impl Connection {
-    pub fn greet(channel: Channel, keep_waiting: impl FnMut() -> Result<()>) -> Result<Connection> {
+    pub fn greet(
+        channel: Channel,
+        secrets: &Secrets,
+        keep_waiting: impl FnMut() -> Result<()>,
+    ) -> Result<Connection> {
         let connection = Connection(channel);
-        match connection.ask::<(String, u32)>(&GREETING, keep_waiting)? {
+        match connection.ask::<(String, u32)>(&(GREETING, secrets), keep_waiting)? {
             (name, release) if (&*name, release) == GREETING => Ok(connection),
             _ => Err(Error::unsupported("it is of another release")),
         }

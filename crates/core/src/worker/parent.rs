@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::Role;
 use super::connection::{GREETING, receive, send};
+use super::secrets::{self, Secrets};
 use crate::base::{Error, Result};
 use crate::os::{Channel, detached, paths};
 
@@ -20,16 +21,17 @@ impl Parent {
     /// The worker calls it before it opens anything.
     pub fn attach(role: Role) -> Result<Parent> {
         detached::let_go_of_application();
-        if matches!(role, Role::Store | Role::Remote) {
+        if matches!(role, Role::Store | Role::Foreground | Role::Remote) {
             paths::leave_working_dir();
             detached::limit_memory(MOST_MEMORY);
         }
         let channel =
             Channel::to_parent().map_err(|cause| Error::io("use", Path::new("standard input"), cause))?;
         let parent = Parent(channel);
-        parent
-            .receive::<(String, u32)>()
+        let (_, secrets) = parent
+            .receive::<((String, u32), Secrets)>()
             .ok_or_else(|| Error::argument("this verb is for oclshim's own use"))?;
+        secrets::accept(role, secrets);
         parent.reply(&GREETING);
         Ok(parent)
     }

@@ -9,6 +9,7 @@ pub mod library;
 mod platform;
 pub mod process;
 mod relayed;
+pub mod sharing;
 pub mod signals;
 pub mod text;
 

@@ -8,6 +8,7 @@ pub mod environment;
 pub mod files;
 pub mod library;
 pub mod process;
+pub mod sharing;
 pub mod signals;
 mod spawn;
 pub mod text;

@@ -4,15 +4,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::link::ask;
+use super::link::{add_wait_in_vain, ask};
 use super::protocol::{Answer, Ask};
+use crate::base::limits::LONGEST_WAIT;
 use crate::model::{Key, hex};
 use crate::report::counters::{self, Counter};
 use crate::report::log;
 use crate::settings::Settings;
 use crate::storage::Bytes;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// A builder that hangs loses its lease after this.
 pub const LONGEST_LEASE: Duration = Duration::from_secs(600);
@@ -29,16 +30,16 @@ pub enum LeaseUse {
 
 /// Dropping it tells those who wait that no entry will come, so they all build at once.
 #[derive(Default)]
-pub struct Lease(Option<(Settings, Key)>);
+pub struct Lease(Option<(Box<Settings>, Key)>);
 
-/// The error is what `search` found, after another machine had built it.
+/// The error is what `search` found, after another machine had built it. It is told whether to ask the remote.
 pub fn wait_for_lease<T>(
     settings: &Settings,
     key: &Key,
     how: LeaseUse,
     deadline: Instant,
     subject: &dyn Fn() -> String,
-    mut search: impl FnMut() -> Option<T>,
+    mut search: impl FnMut(bool) -> Option<T>,
 ) -> Result<Lease, T> {
     let (name, longest_pause) = match how {
         _ if settings.remote.is_none() => return Ok(Lease::default()),
@@ -48,31 +49,51 @@ pub fn wait_for_lease<T>(
         }
         LeaseUse::Watch | LeaseUse::Claim => (*key, LONGEST_PAUSE),
     };
-    let mut pause = Duration::ZERO;
-    loop {
-        let answer = ask(settings, &if how == LeaseUse::Watch { Ask::Watch(name) } else { Ask::Claim(name) });
-        let mut lease = Lease((answer == Some(Answer::Done)).then(|| (settings.clone(), name)));
-        let left = deadline.saturating_duration_since(Instant::now());
-        let waits = answer == Some(Answer::Busy) && !left.is_zero();
-        if waits {
-            if pause.is_zero() {
-                log(settings, || format!("remote waiting for another builder of {}", subject()));
+    let ask_for_it =
+        || ask(settings, &if how == LeaseUse::Watch { Ask::Watch(name) } else { Ask::Claim(name) });
+    let mut waiting_since = None;
+    // However many programs a process has, its waits that bring no entry share the limit of one.
+    let deadline = deadline.checked_sub(add_wait_in_vain(Duration::ZERO)).unwrap_or_else(Instant::now);
+    let mut lease = loop {
+        match ask_for_it() {
+            Some(Answer::Done) => break Lease(Some((settings.clone().into(), name))),
+            Some(Answer::Busy) if Instant::now() < deadline => {}
+            _ => break Lease::default(),
+        }
+        let since = *waiting_since.get_or_insert_with(|| {
+            log(settings, || format!("remote waiting for another builder of {}", subject()));
+            Instant::now()
+        });
+        loop {
+            // The pauses grow with the wait, so that they add at most an eighth to it.
+            let pause = (since.elapsed() / 8).clamp(SHORTEST_PAUSE, longest_pause);
+            std::thread::sleep(pause.min(deadline.saturating_duration_since(Instant::now())));
+            let is_over =
+                Instant::now() >= deadline || ask(settings, &Ask::Watch(name)) != Some(Answer::Busy);
+            // The builder may be another process on this machine, whose upload takes a while.
+            if let Some(found) = search(is_over) {
+                return Err(found);
+            } else if is_over {
+                break;
             }
-            pause = (pause * 2).clamp(FIRST_PAUSE, longest_pause);
-            std::thread::sleep(pause.min(left));
         }
-        // The last holder may have finished since the last search.
-        if let Some(found) = (lease.0.is_some() || !pause.is_zero()).then(&mut search).flatten() {
-            lease.end(Ask::Release);
-            return Err(found);
-        }
-        if !waits {
-            return Ok(lease);
-        }
+    };
+    // The last holder may have finished since the last search.
+    if let Some(found) = lease.is_held().then(|| search(true)).flatten() {
+        lease.end(Ask::Release);
+        return Err(found);
     }
+    if let Some(since) = waiting_since {
+        add_wait_in_vain(if Instant::now() < deadline { since.elapsed() } else { LONGEST_WAIT });
+    }
+    Ok(lease)
 }
 
 impl Lease {
+    pub fn is_held(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// The entries are uploaded with or without the lease. It only hands them to the helper.
     pub fn upload_and_release(
         mut self,
@@ -82,9 +103,7 @@ impl Lease {
     ) {
         for (key, entry) in entries.iter().filter(|_| settings.remote.is_some()) {
             let cache_dir = settings.dir().map(Into::into).unwrap_or_default();
-            if ask(settings, &Ask::Upload { key: *key, entry: entry.to_vec(), cache_dir })
-                != Some(Answer::Done)
-            {
+            if ask(settings, &Ask::Upload { entry: entry.to_vec(), cache_dir }) != Some(Answer::Done) {
                 return;
             }
             counters::add(Counter::RemoteUploads, 1);

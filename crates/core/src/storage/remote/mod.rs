@@ -12,5 +12,5 @@ pub(super) use lease::{Lease, wait_for_lease};
 pub(super) use link::get;
 pub use link::timed_out;
 pub(crate) use link::{destination, flush, note_hit, pass_on_to};
-pub use protocol::{Answer, Ask, serve};
-pub use statistics::{Event, PendingUpload, Statistics, note};
+pub use protocol::{Answer, Ask, Reply, Request};
+pub use statistics::{Event, PendingUpload, Statistics, note, note_failed_upload, take_failed_uploads};

@@ -1,12 +1,12 @@
 //! What a process and its helper say to each other.
 
 use std::ffi::OsString;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::Result;
 use crate::model::Key;
-use crate::worker::Parent;
 
 #[derive(Serialize, Deserialize)]
 pub enum Ask {
@@ -19,9 +19,8 @@ pub enum Ask {
     Release(Key),
     /// The same, and tells those who wait that no entry will come.
     Abandon(Key),
-    /// It is answered at once. Its result is noted in `cache_dir`.
+    /// Its result is noted in `cache_dir`.
     Upload {
-        key: Key,
         #[serde(with = "serde_bytes")]
         entry: Vec<u8>,
         cache_dir: OsString,
@@ -30,12 +29,24 @@ pub enum Ask {
     Flush,
 }
 
+impl Ask {
+    /// The others are queued, and answered at once.
+    pub(super) fn waits_for_store(&self) -> bool {
+        matches!(self, Ask::Get(_) | Ask::Claim(_) | Ask::Watch(_) | Ask::Flush)
+    }
+}
+
+/// With the time that the helper has for it.
+pub type Request = (Ask, Duration);
+/// After an error, the helper can still be asked.
+pub type Reply = Result<Answer>;
+
 #[derive(PartialEq, Serialize, Deserialize)]
 pub enum Answer {
     /// There is no entry, nobody to wait for, or no right to upload.
     Nothing,
     Done,
-    /// A trusted key has signed it.
+    /// A signed entry, whose signature has been checked.
     Entry(#[serde(with = "serde_bytes")] Vec<u8>),
     /// Someone else has the lease.
     Busy,
@@ -43,11 +54,4 @@ pub enum Answer {
     Rejected(String),
     /// Why this helper will write no more. It still reads.
     Unwritable(String),
-}
-
-/// The helper's end. After an error the process asks no more. Returns when the process has ended or given up.
-pub fn serve(parent: Parent, mut answer: impl FnMut(Ask) -> Result<Answer>) {
-    while let Some(ask) = parent.receive() {
-        parent.reply(&answer(ask));
-    }
 }

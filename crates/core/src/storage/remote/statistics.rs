@@ -4,8 +4,10 @@
 //! last failure's message. It is only a convenience, so whatever goes wrong with it is ignored.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use crate::base::Error;
 use crate::model::{Key, hex};
 use crate::os::FileLock;
 use crate::os::files::{self, Record};
@@ -17,6 +19,8 @@ use crate::storage::{Folder, PendingKind};
 
 const COUNTS_SIZE: usize = 4 * 8;
 const SIZE: usize = 512;
+/// In place of an address's hash, for the failed uploads that no command has reported yet.
+const FAILED_UPLOADS: Key = [0xFF; 32];
 
 #[derive(Clone, Copy)]
 pub enum Event {
@@ -36,12 +40,12 @@ pub struct Statistics {
 
 impl Statistics {
     pub fn of(settings: &Settings, address: &Address) -> Statistics {
-        let read = || {
-            let folder = Folder::open(settings.dir().ok()?).ok()??;
-            let bytes = files::read(&folder.work().join(hex(&name_of(address)) + ".remote"), SIZE).ok()?;
-            Some(Statistics::decode(&bytes.try_into().ok()?))
-        };
+        let read = || Statistics::read(&Folder::open(settings.dir().ok()?).ok()??, &name_of(address));
         read().unwrap_or_default()
+    }
+
+    fn read(folder: &Folder, name: &Key) -> Option<Statistics> {
+        Some(Statistics::decode(&files::read(&path_of(folder, name), SIZE).ok()?.try_into().ok()?))
     }
 
     pub fn count(&self, event: Event) -> u64 {
@@ -62,6 +66,10 @@ impl Statistics {
     }
 }
 
+fn path_of(folder: &Folder, name: &Key) -> PathBuf {
+    folder.work().join(hex(name) + ".remote")
+}
+
 fn name_of(address: &Address) -> Key {
     blake3::hash(address.shown().as_bytes()).into()
 }
@@ -80,13 +88,27 @@ pub fn note(settings: &Settings, event: Event, detail: impl Display) {
             log(settings, || format!("remote failed: {detail}"));
         }
     }
-    let _ = record(settings, event, detail);
+    settings.remote.as_ref().and_then(|address| record(settings, &name_of(address), event, detail));
 }
 
-fn record(settings: &Settings, event: Event, detail: impl Display) -> Option<()> {
-    let (name, folder) = (name_of(settings.remote.as_ref()?), Folder::create(settings).ok()?);
-    let _lock = folder.lock(&name, Instant::now() + Duration::from_millis(100)).ok()??;
-    let (file, mut bytes) = (Record::open(&folder.work().join(hex(&name) + ".remote")).ok()?, [0; SIZE]);
+/// It is also kept for [`take_failed_uploads`], since the process that built the entry may have ended.
+pub fn note_failed_upload(settings: &Settings, key: &Key, error: &Error) {
+    note(settings, Event::Failure, format_args!("{:.12} was not uploaded: {error}", hex(key)));
+    record(settings, &FAILED_UPLOADS, Event::Failure, error);
+}
+
+/// How many have failed since the last call, and why the last one did.
+pub fn take_failed_uploads(settings: &Settings) -> Option<(u64, String)> {
+    let folder = Folder::open(settings.dir().ok()?).ok()??;
+    let failed = Statistics::read(&folder, &FAILED_UPLOADS)?;
+    let _ = files::remove(&path_of(&folder, &FAILED_UPLOADS));
+    Some((failed.count(Event::Failure), failed.last_failure))
+}
+
+fn record(settings: &Settings, name: &Key, event: Event, detail: impl Display) -> Option<()> {
+    let folder = Folder::create(settings).ok()?;
+    let _lock = folder.lock(name, Instant::now() + Duration::from_millis(100)).ok()??;
+    let (file, mut bytes) = (Record::open(&path_of(&folder, name)).ok()?, [0; SIZE]);
     let mut statistics = file.get(&mut bytes).map(|()| Statistics::decode(&bytes)).unwrap_or_default();
     statistics.counts[event as usize] = statistics.count(event).saturating_add(1);
     if let Event::Failure = event {
