@@ -20,7 +20,8 @@ test_fetch_content() {
 
 test_the_source_tarball_builds_and_makes_packages() {
     "$root/scripts/dist-source.sh" .
-    tar -xf "oclshim-$version.tar.gz"
+    # With their old times, cargo would take the files for those that another case has compiled.
+    tar --touch -xf "oclshim-$version.tar.gz"
     make -C "oclshim-$version" install dist "PREFIX=$PWD/prefix" SYSTEMS=native
     ls "oclshim-$version/build/dist/oclshim-$version"{,"-$(uname -m)-linux"}.tar.gz
     set_up_project
