@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use cl_sys::*;
 use oclshim_core::base::Error;
-use oclshim_core::cache::{self, Provenance, Request};
+use oclshim_core::cache::{self, KernelCollector, Provenance, Request};
 use oclshim_core::model::{Bypass, Reason, Recipe, SentFlags, Step, Verdict};
 use oclshim_core::opencl::table::ProgramCallback;
 use oclshim_core::opencl::{Info, NativeProgram, Target, devices_of};
@@ -98,7 +98,10 @@ impl LinkCall<'_> {
         let targets = &request.targets;
         let (provenance, linked) = (Arc::new(Provenance::of(&request)), obtained.native?);
         let is_hit = obtained.outcome.verdict() == Verdict::Hit;
-        if !is_hit && provenance.recipe.is_executable() {
+        let collector = KernelCollector::new(&request, &obtained.outcome, &obtained.entries);
+        // A callback may have released an executable by now, and then it must not be tracked.
+        let has_callback = self.arguments.callback.is_some();
+        if !is_hit && provenance.recipe.is_executable() && (collector.is_none() || has_callback) {
             return None;
         }
         let stand_in = match is_hit {
@@ -110,6 +113,7 @@ impl LinkCall<'_> {
         };
         let tracked = tracked::add_program(linked.raw(), Err(Bypass::new(Reason::AlreadyBinary, "")));
         tracked.set_stand_in(stand_in);
+        tracked.history.lock().collector = collector;
         if !provenance.recipe.is_executable() {
             tracked.history.lock().parts.push(Part { devices: devices_of(targets), provenance, is_traced });
         }

@@ -78,6 +78,12 @@ inline oclshim_program get(oclshim_context context, const std::string &content, 
     return program;
 }
 
+// On PoCL, a program that was built is stored by a worker. This returns once that is done.
+inline void wait_for_stores(harness::Variables variables = {}) {
+    if (harness::driver_is("pocl pocl7 pocl-two"))
+        harness::Process({harness::project_path("build/stage/bin/oclshim"), "cache", "wait"}, variables).wait();
+}
+
 inline uint32_t origin(oclshim_program program) { return value<uint32_t>(oclshim_program_origin, program); }
 inline uint64_t counter(uint32_t which) { return value<uint64_t>(oclshim_cache_counter, which); }
 

@@ -29,8 +29,10 @@ inline oclshim_context usual_context() {
 inline std::string account(oclshim_program program) {
     const char *origins[] = {"caller", "built", "memory", "disk", "path"};
     const auto reason = value<uint32_t>(oclshim_program_bypass_reason, program);
-    return to_string(run(program)) + " " +
-           (reason ? "bypass " + text(oclshim_cache_bypass_name, reason) : origins[origin(program)]);
+    const int result = run(program);
+    if (origin(program) == OCLSHIM_ORIGIN_BUILT)
+        wait_for_stores();
+    return to_string(result) + " " + (reason ? "bypass " + text(oclshim_cache_bypass_name, reason) : origins[origin(program)]);
 }
 
 // Its account says "shared" if the context had the program already.

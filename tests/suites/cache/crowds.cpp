@@ -10,6 +10,14 @@ STEP(ask_for_values) {
         printf("%s\n", ask(K, flag_v(number)).c_str());
 }
 
+static bool has_lock_open(pid_t process) {
+    std::error_code gone;
+    for (const auto &file : fs::directory_iterator("/proc/" + to_string(process) + "/fd"))
+        if (fs::read_symlink(file, gone).extension() == ".lock")
+            return true;
+    return false;
+}
+
 static void check_crowd(size_t processes, size_t programs) {
     std::vector<Process> crowd;
     for (size_t index = 0; index < processes; index++)
@@ -33,7 +41,25 @@ TEST(crowd_of_processes_compiles_each_program_once, "mock") {
 }
 
 // PoCL 3.1 exports half a binary if another process is building the same source.
-TEST(crowd_of_processes_leaves_whole_entries, "pocl nvidia") { check_crowd(6, 2); }
+TEST(crowd_of_processes_leaves_whole_entries, "pocl nvidia") {
+    mock::set("OCLSHIM_CACHE_STORE", "now");
+    check_crowd(6, 2);
+}
+
+// Its worker stores later, so the rest are answered by the driver's own cache, once the first has filled that.
+TEST(crowd_takes_turns_where_the_store_is_in_the_background, "mock") {
+    mock::set("OCLSHIM_CACHE_STORE", "background");
+    mock::set("OCLSHIM_CACHE_WAIT", "100000");
+    auto first = start_asking(K, "-DV=1", {{"MOCK_PRAGMA", "pause gate"}});
+    mock::wait_for_pause("gate");
+    auto second = start_asking(K, "-DV=1", {{"MOCK_PRAGMA", "pause second"}});
+    wait_until([&] { return ON_WINDOWS || has_lock_open(second.pid); });
+    CHECK(!fs::exists("second.paused"));
+    mock::resume("second");
+    mock::resume("gate");
+    CHECK_EQ(first.succeed(), "1 built");
+    CHECK_HAS(second.succeed(), "1 ");
+}
 
 TEST(crowd_of_threads_compiles_once, "pocl mock " GPU_DRIVERS) {
     std::vector<oclshim_program> programs(8);
@@ -43,6 +69,7 @@ TEST(crowd_of_threads_compiles_once, "pocl mock " GPU_DRIVERS) {
     CHECK_EQ(run(programs[0]), 1);
 
     // Each in a context of its own.
+    OK(oclshim_cache_set_store(OCLSHIM_STORE_NOW));
     std::vector<oclshim_context> contexts(8);
     for (auto &own : contexts)
         own = context();
@@ -107,14 +134,6 @@ TEST(crowd_waits_for_a_thread_only_so_long, "mock") {
     CHECK_EQ(ask_afresh(K, "-DV=1"), "1 disk");
 }
 
-static bool has_lock_open(pid_t process) {
-    std::error_code gone;
-    for (const auto &file : fs::directory_iterator("/proc/" + to_string(process) + "/fd"))
-        if (fs::read_symlink(file, gone).extension() == ".lock")
-            return true;
-    return false;
-}
-
 TEST(crowd_is_freed_when_the_builder_is_killed, "mock") {
     auto builder = start_paused(1);
     auto waiter = start_asking(K, "-DV=1", {{"OCLSHIM_CACHE_WAIT", FOR_EVER}});
@@ -145,7 +164,8 @@ TEST(writer_that_is_killed_leaves_no_entry_and_is_swept, "rusticl") {
         OK(oclshim_cache_clear());
         start_writer(1, SIGKILL).wait();
         CHECK(entries().empty());
-        CHECK_EQ(strays().size(), 2);
+        // The program's lock, the half-written file, and that file's lock.
+        CHECK_EQ(strays().size(), 3);
         sweep();
         CHECK(strays().empty());
     }

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <csignal>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,8 +73,9 @@ TEST(background_store_outlives_headers_that_go_while_it_builds, "mock") {
     CHECK_HAS(in_library("-I inc").err, "hit disk");
 }
 
-TEST(background_export_that_crashes_spares_the_application_and_is_remembered, "pocl pocl7") {
-    needs_posix("a stack overflow in the driver to end the process, where Wine ends only the thread");
+// Compiling the second kernel crashes the driver.
+TEST(unused_kernel_is_compiled_by_nobody, "pocl pocl7") {
+    needs_posix("the worker to keep unused kernels from being compiled");
     write_file("k.cl",
                K + (driver() == "pocl"
                         ? "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n"
@@ -82,13 +84,24 @@ TEST(background_export_that_crashes_spares_the_application_and_is_remembered, "p
                           "  for (;;) { o[get_local_id(0)]++; barrier(CLK_GLOBAL_MEM_FENCE); }\n}\n"));
     CHECK_EQ(under_layer("-DV=2", {{"OCLSHIM_CACHE", "readonly"}}).out, "2 ");
     CHECK_EQ(under_layer("-DV=2").out, "2 ");
-    oclshim(0, {"cache", "wait"});
-    const Ended again = under_layer("-DV=2");
-    CHECK_EQ(again.out, "2 ");
+    CHECK_EQ(in_library("-DV=3", {}).out, "3");
+    CHECK_EQ(oclshim(0, {"cache", "wait"}).err, "");
+    const Ended layered = under_layer("-DV=2"), linked = in_library("-DV=3", {{"OCLSHIM_LOG", "stderr"}});
+    CHECK_EQ(layered.out + linked.out, "2 3");
+    CHECK_EQ(count_of(layered.err + linked.err, "hit disk"), 2);
+}
+
+TEST(background_export_that_crashes_spares_the_application_and_is_remembered, "mock") {
+    write_file("k.cl", K);
+    const Variables variables = with_worker("crash");
+    CHECK_EQ(in_library("-DV=2", variables).out, "2");
+    oclshim(0, {"cache", "wait"}, variables);
+    const Ended again = in_library("-DV=2");
+    CHECK_EQ(again.out, "2");
     CHECK_HAS(again.err, "bypass export-failed");
     CHECK_HAS(again.err, "process died");
     CHECK_EQ(pending(), "0");
-    // The library stores at once, unless that is known to crash.
+    // Nor does one who asks to store at once risk it.
     CHECK_HAS(in_library("-DV=2", {{"OCLSHIM_LOG", "stderr"}}).err, "bypass export-failed");
 }
 
@@ -97,8 +110,8 @@ TEST(background_export_that_takes_too_long_is_remembered_until_a_clear, "mock") 
     Variables variables = with_worker("hang");
     variables["OCLSHIM_CACHE_STORE_TIMEOUT"] = "300ms";
     CHECK_HAS(in_library("-DV=1", variables).err, "miss built");
-    oclshim(0, {"cache", "wait"});
-    CHECK(workers().empty());
+    oclshim(0, {"cache", "wait"}, variables);
+    wait_until([] { return workers().empty(); });
     CHECK_HAS(in_library("-DV=1").err, "did not finish in 0.3 s");
     oclshim(0, {"cache", "clear"});
     CHECK_HAS(in_library("-DV=1").err, "miss built");
@@ -134,26 +147,28 @@ TEST(background_export_is_not_timed_while_it_waits_for_a_processor, "mock") {
     variables = with_worker("spin " + gate + "-closed");
     variables["OCLSHIM_CACHE_STORE_TIMEOUT"] = "30ms";
     in_library("-DV=2", variables);
-    oclshim(0, {"cache", "wait"});
+    oclshim(0, {"cache", "wait"}, variables);
     CHECK_HAS(in_library("-DV=2").err, "did not finish");
 }
 
-TEST(background_worker_that_is_killed_or_cannot_start_does_not_stop_a_store_at_once, "mock") {
+TEST(background_store_outlives_a_compiler_that_is_killed_or_cannot_start, "mock") {
     write_file("k.cl", K);
     const std::string gate = fs::absolute("gate").string();
     const Variables variables = with_worker("pause " + gate);
     in_library("-DV=1", variables);
     mock::wait_for_pause(gate);
     kill(workers().at(0), SIGKILL);
-    oclshim(0, {"cache", "wait"});
+    wait_until([] { return processes_with("store").empty(); });
 
     write_file("worker", "#!/bin/sh\nMOCK_DEVICES=crash exec '" + line({})[0] + "' \"$@\"\n");
     in_library("-DV=2", variables);
+    wait_until([] { return processes_with("store").empty(); });
+    CHECK_EQ(pending(), "2");
+    CHECK_HAS(oclshim(1, {"cache", "wait"}, variables).out, "2 stores still pending");
     oclshim(0, {"cache", "wait"});
-    for (const char *flags : {"-DV=1", "-DV=2"}) {
-        CHECK_HAS(in_library(flags).err, "process died");
-        CHECK_HAS(in_library(flags, {{"OCLSHIM_LOG", "stderr"}}).err, "miss built");
-    }
+    CHECK_EQ(pending(), "0");
+    for (const char *flags : {"-DV=1", "-DV=2"})
+        CHECK_HAS(in_library(flags).err, "hit disk");
 }
 
 TEST(background_worker_is_waited_for_by_nobody_and_serves_every_run, "mock") {
@@ -167,8 +182,8 @@ TEST(background_worker_is_waited_for_by_nobody_and_serves_every_run, "mock") {
     CHECK_HAS(in_library("-DV=2", variables).err, "miss built");
     CHECK_EQ(pending(), "2");
     CHECK_EQ(workers().size(), 1);
-    CHECK_EQ(sched_getscheduler(workers()[0]), SCHED_IDLE);
-    CHECK_HAS(oclshim(1, {"cache", "wait", "--timeout", "50ms"}).out, "2 stores still pending");
+    CHECK(getpriority(PRIO_PROCESS, workers()[0]) >= 10);
+    CHECK_HAS(oclshim(1, {"cache", "wait", "--timeout", "50ms"}, variables).out, "2 stores still pending");
     CHECK_HAS(in_library("-DV=1", {{"OCLSHIM_CACHE_WAIT", "1h"}, {"OCLSHIM_LOG", "stderr"}}).err,
               "miss built");
     mock::resume(gate);

@@ -146,7 +146,7 @@ TEST(batch_builds_in_process_and_says_so_when_there_is_no_worker, "mock") {
         options.worker = worker;
         const Batch batch(context(), {{K, "-DV=" + std::to_string(++value)}}, options);
         CHECK_EQ(batch.worker_count(), 0);
-        CHECK_HAS(batch.fallback(), worker);
+        CHECK_HAS(batch.fallback(), fs::path(worker).filename().string());
         CHECK_EQ(origin(batch.program(0)), OCLSHIM_ORIGIN_BUILT);
         CHECK_EQ(run(batch.program(0)), value);
     }

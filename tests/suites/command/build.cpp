@@ -89,7 +89,7 @@ TEST(build_takes_a_folder_with_a_space_or_says_why_not, "pocl pocl7 rusticl") {
         CHECK_EQ(run_blob("k.blob", flags.c_str()), 2);
         return;
     }
-    const std::string hint = "v.h is in `./my inc`, but this PoCL cannot search a folder with a space";
+    const std::string hint = "v.h is in `./my inc`, but this driver cannot search a folder with a space";
     CHECK_HAS(oclshim(1, build).err, hint);
     oclshim_program program;
     FAILS(oclshim_program_get(shim::context(), shim::source(read_file("k.cl")), flags.c_str(), nullptr,

@@ -101,6 +101,7 @@ TEST(bundle_builds_its_source_where_no_binary_fits, "pocl rusticl mock " GPU_DRI
     fs::remove_all("src");
     fs::remove_all("far");
     CHECK_EQ(elsewhere("app.bundle", "seven.cl"), "9 built");
+    shim::wait_for_stores();
     CHECK_EQ(elsewhere("app.bundle", "seven.cl", {{"OCLSHIM_LOG", "log"}}), "9 disk");
     CHECK_HAS(read_file("log"), "no binary for");
 
@@ -168,6 +169,7 @@ TEST(bundle_that_is_damaged_never_reaches_the_driver, "mock") {
     const std::string whole = read_file("k.bundle");
     const auto owner = context();
     mock::keep_journal();
+    const oclshim_program_options unshared = {sizeof unshared, nullptr, 0, OCLSHIM_PROGRAM_UNSHARED};
     size_t whole_reads = 0;
     for (size_t at = 0; at < 2 * whole.size(); at++) {
         std::string damaged = whole;
@@ -175,7 +177,7 @@ TEST(bundle_that_is_damaged_never_reaches_the_driver, "mock") {
         oclshim_bundle bundle;
         oclshim_program program;
         int status = oclshim_bundle_open(damaged.data(), damaged.size(), &bundle);
-        status = status ? status : oclshim_bundle_program(bundle, owner, "k.cl", nullptr, nullptr, &program);
+        status = status ? status : oclshim_bundle_program(bundle, owner, "k.cl", nullptr, &unshared, &program);
         // A slot of the index that the search does not pass may hold the damage.
         CHECK(status == OCLSHIM_ERROR_DAMAGED ||
               (status == OCLSHIM_OK && run(program) == 5 && ++whole_reads));

@@ -32,7 +32,7 @@ Strings application(Strings before, const std::string &flags, const Strings &fil
     return before;
 }
 
-std::vector<pid_t> workers() { return processes_with("batch-worker"); }
+std::vector<pid_t> workers() { return processes_with("compiler"); }
 
 } // namespace command
 

@@ -30,7 +30,7 @@ template <class... Unused> int posix_only(const char *function, const Unused &..
 #define mount(...) posix_only("mount", __VA_ARGS__)
 #define pause() posix_only("pause")
 #define pipe(...) posix_only("pipe", __VA_ARGS__)
-#define sched_getscheduler(...) posix_only("sched_getscheduler", __VA_ARGS__)
+#define getpriority(...) posix_only("getpriority", __VA_ARGS__)
 #define setgid(...) posix_only("setgid", __VA_ARGS__)
 #define setrlimit(...) posix_only("setrlimit", __VA_ARGS__)
 #define setuid(...) posix_only("setuid", __VA_ARGS__)

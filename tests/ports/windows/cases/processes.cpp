@@ -86,11 +86,11 @@ TEST(background_worker_has_no_window_and_holds_nothing_of_the_hosts, "mock") {
     for (const HANDLE slot : slots)
         CloseHandle(slot);
     mock::wait_for_pause("gate");
-    wait_until([] { return processes_with("batch-worker").size() == 1; });
+    wait_until([] { return processes_with("compiler").size() == 1; });
 
     CloseHandle(to);
     CHECK(!PeekNamedPipe(from, nullptr, 0, nullptr, nullptr, nullptr) && GetLastError() == ERROR_BROKEN_PIPE);
-    for (const char *verb : {"store-worker", "batch-worker"}) {
+    for (const char *verb : {"store", "compiler"}) {
         const pid_t worker = processes_with(verb).at(0);
         Process::step("look_at_console", {to_string(worker)}).succeed();
         CHECK_EQ(read_file("console"), "2 processes, no window");
@@ -99,5 +99,5 @@ TEST(background_worker_has_no_window_and_holds_nothing_of_the_hosts, "mock") {
     mock::resume("gate");
     CHECK_EQ(command({"cache", "wait"}).status, 0);
     CHECK_EQ(ask_elsewhere(content, ""), "5 disk");
-    wait_until([] { return strays().empty() && processes_with("store-worker").empty(); });
+    wait_until([] { return strays().empty() && processes_with("store").empty(); });
 }
