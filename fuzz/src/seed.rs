@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use oclshim_core::format::blob::{self, Blob, DeviceBinary};
 use oclshim_core::format::bundle::{Contents, PROGRAM_FORMAT, PackedProgram};
-use oclshim_core::format::entry::{self, Entry, Facts, KernelDetails, KernelFacts};
+use oclshim_core::format::entry::{self, DriverFile, Entry, Facts, KernelDetails, KernelFacts};
 use oclshim_core::format::recording::{self, Header, Recorded};
 use oclshim_core::format::signed::{self, Signed};
 use oclshim_core::model::{Flags, Identity, Kind, Launch, Launches, Recipe, SentFlags, Source};
@@ -61,6 +61,7 @@ fn entry() -> Entry {
         build_time: Duration::from_millis(5),
         log: b"warning".into(),
         launches: launches(),
+        driver_files: Some(vec![DriverFile { path: "9/2/7c".into(), bytes: b"machine code".into() }]),
     };
     Entry::new(
         facts,

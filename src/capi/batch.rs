@@ -84,6 +84,7 @@ pub unsafe extern "C" fn oclshim_batch_build(
             )?;
             check_limit("the number of jobs", options.jobs, MAX_JOBS)?;
             let pool = Pool {
+                adds_driver_files: false,
                 jobs: NonZero::new(options.jobs),
                 timeout: Some(Duration::from_millis(options.timeout_milliseconds))
                     .filter(|time| !time.is_zero()),

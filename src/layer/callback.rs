@@ -78,6 +78,10 @@ impl Held {
         }
     }
 
+    pub fn is_holding(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// `code` is what the driver returned. If it refused to start, it has nothing more to tell.
     pub fn finish(self, code: cl_int) {
         self.finish_link(ptr::null_mut(), code);

@@ -100,8 +100,9 @@ impl LinkCall<'_> {
         let is_hit = obtained.outcome.verdict() == Verdict::Hit;
         let collector = KernelCollector::new(&request, &obtained.outcome, &obtained.entries);
         // A callback may have released an executable by now, and then it must not be tracked.
-        let has_callback = self.arguments.callback.is_some();
-        if !is_hit && provenance.recipe.is_executable() && (collector.is_none() || has_callback) {
+        let may_be_released =
+            self.arguments.callback.is_some() && !self.held.as_ref().is_some_and(Held::is_holding);
+        if !is_hit && provenance.recipe.is_executable() && (collector.is_none() || may_be_released) {
             return None;
         }
         let stand_in = match is_hit {

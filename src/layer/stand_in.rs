@@ -101,6 +101,7 @@ impl StandIn {
         let stored = shares.iter().zip(&flags).map(|(share, flags)| StoredBinary {
             target: &share.target,
             binary: share.entry.binary(),
+            driver_files: share.entry.facts.carried_files(),
             flags: flags.as_deref(),
             is_executable: share.is_executable(),
         });

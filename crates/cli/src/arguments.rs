@@ -292,6 +292,7 @@ pub struct Work {
 impl Work {
     pub fn pool(&self) -> Pool {
         Pool {
+            adds_driver_files: true,
             jobs: self.jobs.and_then(NonZero::new),
             timeout: self.timeout,
             command: std::env::current_exe().ok(),

@@ -109,7 +109,15 @@ fn describe_bundle(bundle: &Bundle) -> Result<Value> {
             .entry(key)
             .map(|entry| (entry.binary().len(), describe_launches(&entry.facts.launches)))
             .unzip();
-        json!({ "device": device.device, "platform": device.platform, "driver": device.driver_version, "size_bytes": size, "launches": launches })
+        let driver_files = contents.entry(key).map(|entry| entry.facts.carried_files().len());
+        json!({
+            "device": device.device,
+            "platform": device.platform,
+            "driver": device.driver_version,
+            "size_bytes": size,
+            "launches": launches,
+            "driver_files": driver_files,
+        })
     };
     let program = |program: &PackedProgram| {
         json!({
@@ -147,6 +155,7 @@ pub fn describe_entry(entry: &Entry) -> Value {
         "build_seconds": facts.build_time.as_secs_f64(),
         "kernels": entry.kernels().iter().map(|kernel| text(&kernel.name)).collect::<Value>(),
         "launches": describe_launches(&facts.launches),
+        "driver_files": facts.carried_files().len(),
         "log": text(&facts.log),
     })
 }

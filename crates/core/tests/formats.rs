@@ -8,7 +8,7 @@ use std::time::Duration;
 use oclshim_core::base::Result;
 use oclshim_core::base::status::{OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_NEWER_FORMAT, Status};
 use oclshim_core::format::blob::{Blob, DeviceBinary};
-use oclshim_core::format::entry::{Answer, Entry, Facts, KernelDetails, KernelFacts};
+use oclshim_core::format::entry::{Answer, DriverFile, Entry, Facts, KernelDetails, KernelFacts};
 use oclshim_core::format::recording::{Header, Recorded};
 use oclshim_core::model::{Flags, Identity, Kind, Launch, Launches, Part, Recipe, SentFlags, Source};
 use proptest::collection::vec;
@@ -63,8 +63,10 @@ fn launches() -> impl Strategy<Value = Launches> {
 }
 
 fn facts() -> impl Strategy<Value = Facts> {
-    (any::<[u8; 32]>(), ".{0,4}", ".{0,4}", bytes(), any::<u64>(), bytes(), launches()).prop_map(
-        |(key, name, device, flags, micros, log, launches)| Facts {
+    let files =
+        option::of(vec((".{0,4}", bytes()).prop_map(|(path, bytes)| DriverFile { path, bytes }), 0..3));
+    (any::<[u8; 32]>(), ".{0,4}", ".{0,4}", bytes(), any::<u64>(), bytes(), launches(), files).prop_map(
+        |(key, name, device, flags, micros, log, launches, driver_files)| Facts {
             key,
             name,
             device,
@@ -72,6 +74,7 @@ fn facts() -> impl Strategy<Value = Facts> {
             build_time: Duration::from_micros(micros),
             log,
             launches,
+            driver_files,
         },
     )
 }

@@ -96,6 +96,7 @@ TEST(log_of_a_failed_link, "pocl rusticl intel mock " GPU_DRIVERS) {
 TEST(log_keeps_warnings_cold_warm_and_after_a_read, "pocl oclgrind intel nvidia mock " GPU_DRIVERS) {
     const auto gap = source("#warning mind the gap\n" + K, "gap.cl");
     const auto cold = value<oclshim_program>(oclshim_program_get, context(), gap, "-DV=1", nullptr);
+    wait_for_stores();
     OK(oclshim_cache_clear_memory());
     const auto warm = value<oclshim_program>(oclshim_program_get, context(), gap, "-DV=1", nullptr);
     CHECK_EQ(origin(warm), driver() == "oclgrind" ? OCLSHIM_ORIGIN_BUILT : OCLSHIM_ORIGIN_DISK);

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Request;
+use super::complete::ask_for_driver_files;
 use super::report::report;
 use super::search::{Obtained, Search};
 use super::store::{Built, PreparedStore};
@@ -39,6 +40,9 @@ pub fn get(request: &Request, make: impl FnOnce(&Request) -> Result<NativeProgra
     let built =
         made.as_ref().ok().map(|native| Built { native, time, earlier_launches: search.earlier_launches });
     let (entries, bypass) = store.finish(built, build);
+    if bypass.is_none() {
+        ask_for_driver_files(request, &entries);
+    }
     let outcome = Outcome { origin: Origin::Built, bypass, keys: plan.keys.clone() };
     report(request, &outcome, made.is_ok(), Duration::ZERO);
     Ok(Obtained { native: Some(made?), outcome, entries })

@@ -30,6 +30,7 @@ pub fn load_entries(
     let stored = targets.iter().zip(entries).map(|(target, entry)| StoredBinary {
         target,
         binary: entry.binary(),
+        driver_files: entry.facts.carried_files(),
         flags: flags.flatten(),
         is_executable: flags.is_some(),
     });

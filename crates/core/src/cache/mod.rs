@@ -19,7 +19,7 @@ mod store;
 mod upkeep;
 
 pub use complete::KernelCollector;
-pub(crate) use complete::missing_launches;
+pub(crate) use complete::{add_driver_files, lack_driver_files, missing_launches};
 pub use get::{build, get};
 pub(crate) use load::{load_entries, read_entry};
 pub use policy::{Caller, Policy, Wanted, WorkerTask};

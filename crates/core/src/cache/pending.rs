@@ -10,7 +10,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Request;
-use super::plan::Store;
 use crate::base::limits::MAX_BLOB_SIZE;
 use crate::base::status::{OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_NEWER_FORMAT};
 use crate::base::{Error, RELEASE, Result};
@@ -224,7 +223,7 @@ pub fn start_worker(folder: &Folder, settings: &Settings, queue: &Key) -> Result
 /// Starts a worker for the jobs that earlier processes have left in this request's queue.
 pub(super) fn resume_once(request: &Request) {
     static HAS_LOOKED: AtomicBool = AtomicBool::new(false);
-    if request.plan.store != Store::Background || HAS_LOOKED.swap(true, Relaxed) {
+    if !request.plan.completes_in_background || HAS_LOOKED.swap(true, Relaxed) {
         return;
     }
     let settings = &request.plan.settings;

@@ -38,6 +38,8 @@ pub struct Plan {
     pub bypass: Option<Bypass>,
     pub wanted: Wanted,
     pub store: Store,
+    /// An entry that lacks machine code may be left to a worker to complete.
+    pub completes_in_background: bool,
     pub turn: TurnRules,
     pub keeps_in_memory: bool,
     /// The caller gets entries even if they are not stored.
@@ -98,7 +100,12 @@ impl Plan {
             Store::InWorker => (LeaseUse::ClaimAmongWorkers, LockUse::None),
         };
         let lease = if policy.wanted == Wanted::Build { LeaseUse::None } else { lease };
+        let may_start_worker =
+            store.needs_folder() && task.is_none() && settings.store != Some(StoreTime::Now);
+        let has_driver_files =
+            || recipe.is_executable() && profile.own_cache.is_some_and(|cache| (cache.dir)().is_some());
         Plan {
+            completes_in_background: store == Store::Background || (may_start_worker && has_driver_files()),
             settings,
             keys: keys.unwrap_or_default(),
             bypass,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::complete::{LaunchCheck, missing_launches};
+use super::complete::{LaunchCheck, ask_for_driver_files, missing_launches};
 use super::load::read_entry;
 use super::plan::Store;
 use super::report::report;
@@ -105,6 +105,9 @@ impl<'a> Search<'a> {
         }
         pending::resume_once(request);
         launch_check.inspect(|check| check.after_hit(request, &entries));
+        if matches!(origin, Origin::Disk | Origin::Remote) {
+            ask_for_driver_files(request, &entries);
+        }
         Some(Obtained { native, outcome, entries })
     }
 

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cl_sys::*;
 
+use super::driver_files::named_files;
 use crate::base::{Error, Result};
 use crate::driver::Archive;
 use crate::format::{Entry, Facts, KernelDetails, KernelFacts};
@@ -65,6 +66,10 @@ impl Export<'_> {
                     .archive
                     .map(|archive| archive.launches_in_binary(&binary))
                     .unwrap_or_default(),
+                driver_files: match self.recipe.is_executable() {
+                    true => named_files(target, &binary, SystemTime::now() - self.build_time),
+                    false => None,
+                },
             };
             Ok(Arc::new(Entry::new(facts, &kernels, &binary)))
         };

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use cl_sys::{CL_INVALID_BINARY, CL_SUCCESS};
 
-use super::{Compiler, check_flags};
+use super::{Compiler, check_flags, put_back};
 use crate::base::status::OCLSHIM_ERROR_LIMIT_EXCEEDED;
 use crate::base::{Error, Result, Status};
 use crate::driver::Loading;
+use crate::format::DriverFile;
 use crate::model::{Source, Step, binary_fault};
 use crate::opencl::{Info, NativeProgram, Target, devices_of};
 use crate::os::process;
@@ -16,6 +17,7 @@ use crate::os::process;
 pub struct StoredBinary<'a> {
     pub target: &'a Target,
     pub binary: &'a [u8],
+    pub driver_files: &'a [DriverFile],
     /// `None` is NULL.
     pub flags: Option<&'a [u8]>,
     /// Objects and libraries are ready to link as they are.
@@ -70,6 +72,7 @@ impl Compiler {
     /// Makes one program of a binary for each of some devices. `source` is for messages.
     pub fn load(&self, stored: &[StoredBinary], source: Option<&Source>) -> Result<NativeProgram> {
         self.platform.past_the_layer(|| {
+            stored.iter().for_each(|one| put_back(one.target, one.binary, one.driver_files));
             let binaries: Vec<_> = stored.iter().map(|one| (one.target, one.binary)).collect();
             let native = self.program_from_binaries(&binaries, true, &mut vec![0; binaries.len()])?;
             let alike = stored.chunk_by(|a, b| (a.flags, a.is_executable) == (b.flags, b.is_executable));

@@ -3,6 +3,7 @@
 mod compiler;
 mod create;
 mod diagnostics;
+mod driver_files;
 mod export;
 mod failure;
 mod load;
@@ -10,6 +11,7 @@ mod make;
 
 pub use compiler::Compiler;
 pub(crate) use diagnostics::relocate;
+pub(crate) use driver_files::{Compiled, compile_privately, named_files, put_back};
 pub use export::{Entries, describe_kernel, export_in_application};
 pub(crate) use export::{Export, has_variables};
 pub use failure::{check_flags, missing_header};

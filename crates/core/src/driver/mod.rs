@@ -10,6 +10,7 @@ mod intel_cpu;
 mod intel_gpu;
 mod nvidia;
 mod oclgrind;
+mod own_cache;
 mod pocl;
 mod profile;
 mod recognise;
@@ -17,6 +18,7 @@ mod rusticl;
 mod words;
 
 pub use archive::{Archive, Loading};
+pub use own_cache::{FileOwner, HEAD_SIZE, OwnCache, PrivateCompile};
 pub use pocl::INSTALL_ADVICE;
 pub use profile::{CAUTIOUS, LogFile, Profile};
 pub use recognise::{KNOWN, profile_of};

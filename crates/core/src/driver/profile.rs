@@ -1,6 +1,7 @@
 //! The facts that differ between drivers, and what is assumed of a driver that is not known.
 
 use super::archive::Archive;
+use super::own_cache::OwnCache;
 use crate::model::{Identity, Recipe};
 
 /// What a path in a build log stands for, where the driver made it up.
@@ -38,6 +39,8 @@ pub struct Profile {
     pub binaries_gain_kernels: bool,
     /// Set if its binaries are archives of folders in its own cache.
     pub archive: Option<&'static dyn Archive>,
+    /// Set if the machine code for a binary can be carried from its own cache to another.
+    pub own_cache: Option<&'static OwnCache>,
 
     // Programs that are made from binaries.
     /// Whether it is known to abort, rather than fail, when it is given these bytes as a binary.
@@ -92,6 +95,7 @@ pub const CAUTIOUS: Profile = Profile {
     creating_kernels_compiles: true,
     binaries_gain_kernels: true,
     archive: None,
+    own_cache: None,
 
     aborts_on_binary: |_| false,
     reports_need_source: false,

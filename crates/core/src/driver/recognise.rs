@@ -8,6 +8,7 @@ use crate::model::Identity;
 pub static KNOWN: &[&Profile] = &[
     &pocl::BEFORE_4,
     &pocl::PROFILE,
+    &rusticl::MESA_22_ON_CPU,
     &rusticl::MESA_22,
     &rusticl::PROFILE,
     &oclgrind::PROFILE,

@@ -1,7 +1,13 @@
 //! rusticl, Mesa's driver.
 
+use std::path::PathBuf;
+
+use once_cell::sync::Lazy;
+
+use super::own_cache::{FileOwner, OwnCache, PrivateCompile};
 use super::profile::{CAUTIOUS, LogFile, Profile};
 use super::words::stray_word;
+use crate::os::{environment, paths};
 
 pub const PROFILE: Profile = Profile {
     name: "rusticl",
@@ -30,6 +36,47 @@ pub const MESA_22: Profile = Profile {
     },
     ..PROFILE
 };
+
+/// Other releases and devices lay out their caches differently, or would run that launch.
+pub const MESA_22_ON_CPU: Profile = Profile {
+    matches: |device| (MESA_22.matches)(device) && device.device.starts_with("llvmpipe"),
+    own_cache: Some(&SHADER_CACHE),
+    ..MESA_22
+};
+
+/// Its binary is SPIR-V. Mesa's cache gets one file as a kernel is created, and its machine code at its first launch.
+static SHADER_CACHE: OwnCache = OwnCache {
+    dir: || CACHE_DIR.clone(),
+    depth: 1,
+    owner: FileOwner::Unnamed(PrivateCompile {
+        dir_variable: DIR_VARIABLE,
+        // llvmpipe multiplies them in 32 bits, and finds no work-group to run.
+        empty_launch: [1 << 16, 1 << 16],
+        is_needed: |file| !file.get(1..).is_some_and(|maker| maker.starts_with(b"rusticl\0")),
+    }),
+};
+
+const DIR_VARIABLE: &str = "MESA_SHADER_CACHE_DIR";
+
+static CACHE_DIR: Lazy<Option<PathBuf>> = Lazy::new(|| {
+    let variable = environment::drivers_variable;
+    let is_set = |name: &&str| {
+        variable(name).is_some_and(|value| {
+            !["0", "n", "no", "f", "false"].iter().any(|no| value.eq_ignore_ascii_case(no))
+        })
+    };
+    let is_off = [
+        "MESA_SHADER_CACHE_DISABLE",
+        "MESA_GLSL_CACHE_DISABLE",
+        "MESA_DISK_CACHE_SINGLE_FILE",
+        "MESA_DISK_CACHE_DATABASE",
+    ]
+    .iter()
+    .any(is_set);
+    let named = [DIR_VARIABLE, "MESA_GLSL_CACHE_DIR", "XDG_CACHE_HOME"].into_iter().find_map(variable);
+    let parent = named.map(PathBuf::from).or_else(|| Some(paths::home()?.join(".cache")))?;
+    paths::absolute(parent.join("mesa_shader_cache")).filter(|_| !is_off)
+});
 
 /// It ends a word at every double quote, and at spaces outside them.
 fn split_flags(flags: &[u8]) -> Vec<Vec<u8>> {

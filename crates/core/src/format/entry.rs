@@ -30,6 +30,14 @@ pub struct KernelDetails {
     pub arguments: Vec<Vec<Answer>>,
 }
 
+/// A file of the driver's own cache.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DriverFile {
+    /// Relative to that cache, with `/` between its parts.
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Facts {
     pub key: Key,
@@ -41,6 +49,14 @@ pub struct Facts {
     pub log: Vec<u8>,
     /// Those that the binary has machine code for.
     pub launches: Launches,
+    /// They hold the machine code for the binary. `None` until they have been looked for.
+    pub driver_files: Option<Vec<DriverFile>>,
+}
+
+impl Facts {
+    pub fn carried_files(&self) -> &[DriverFile] {
+        self.driver_files.as_deref().unwrap_or_default()
+    }
 }
 
 /// Kept encoded, so that a hit copies neither the binary nor the kernels' many small facts.
@@ -60,6 +76,9 @@ impl Entry {
         let mut out = FORMAT.writer();
         out.bytes(facts.key).bytes(&facts.name).bytes(&facts.device).bytes(&facts.flags);
         out.number(facts.build_time.as_micros() as u64).bytes(&facts.log).launches(&facts.launches);
+        out.optional(facts.driver_files.as_ref(), |out, files| {
+            out.list(files, |out, file| _ = out.bytes(&file.path).bytes(&file.bytes));
+        });
         let kernels_at = out.position();
         out.list(kernels, |out, kernel| {
             out.bytes(&kernel.name).optional(kernel.details.as_ref(), |out, details| {
@@ -104,6 +123,7 @@ impl Entry {
                 build_time: Duration::from_micros(input.number()?),
                 log: input.bytes()?.to_vec(),
                 launches: if input.version() == 1 { Launches::new() } else { input.launches()? },
+                driver_files: if input.version() == 1 { None } else { input.optional(read_driver_files)? },
             };
             let kernels_at = input.position();
             input.list(skip_kernel)?;
@@ -154,6 +174,10 @@ fn write_answer(out: &mut Writer, answer: &Answer) {
         Ok(value) => out.number(0).bytes(value),
         Err(status) => out.number(*status as u64),
     };
+}
+
+fn read_driver_files(input: &mut Reader) -> Result<Vec<DriverFile>> {
+    input.list(|input| Ok(DriverFile { path: input.text()?, bytes: input.bytes()?.to_vec() }))
 }
 
 /// Version 1 has the details of every kernel.

@@ -15,7 +15,7 @@ pub mod recording;
 pub mod signed;
 
 pub use blob::{Blob, DeviceBinary};
-pub use entry::{Answer, Entry, Facts, KernelDetails, KernelFacts};
+pub use entry::{Answer, DriverFile, Entry, Facts, KernelDetails, KernelFacts};
 pub use envelope::Format;
 pub(crate) use envelope::{Reader, Writer};
 pub use legacy::LegacyProgram;

@@ -11,6 +11,7 @@ use crate::base::status::{OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_TIMEOUT}
 use crate::base::{Error, Result};
 use crate::cache::{self, Obtained, report};
 use crate::compile::Entries;
+use crate::driver::OwnCache;
 use crate::model::{Bypass, Identity, Origin, Outcome, Reason, Recipe, SentFlags, Source};
 use crate::opencl::{choose_targets, distinct_identities};
 use crate::program::{Call, Context, Made, Options};
@@ -68,9 +69,11 @@ pub fn build(
                 continue;
             }
         };
-        if let Some(answer) =
-            call.remembered().or_else(|| cache::find(&call.request).map(|hit| call.deliver(Ok(hit))))
-        {
+        // Only a worker can complete an entry that it finds.
+        let may_look = !pool.adds_driver_files
+            || call.request.profile().own_cache.and_then(OwnCache::private_compile).is_none();
+        let find = || may_look.then(|| cache::find(&call.request))?.map(|hit| call.deliver(Ok(hit)));
+        if let Some(answer) = call.remembered().or_else(find) {
             results.settle(index, answer);
             continue;
         }
@@ -110,7 +113,7 @@ pub fn build(
 /// Makes a worker's reply this process's program.
 fn receive(call: &Call, devices: &[Identity], reply: Result<Built>) -> Made {
     let request = &call.request;
-    let Built { mut outcome, entries } = match reply {
+    let Built { mut outcome, entries, .. } = match reply {
         Ok(built) => built,
         Err(error) => {
             let outcome = Outcome { bypass: request.plan.bypass.clone(), ..Origin::Worker.into() };

@@ -27,8 +27,19 @@ pub fn serve(parent: Parent) -> ! {
         if let Ok(Ask::Open { devices, .. }) = asks.recv() {
             let context = open(&devices);
             parent.reply(&context.clone().map(|_| Built::default()));
-            while let (Ok(Ask::Run(job)), Ok(context)) = (asks.recv(), &context) {
-                parent.reply(&run(&context.compiler, job));
+            while let (Ok(ask), Ok(context)) = (asks.recv(), &context) {
+                parent.reply(&match ask {
+                    Ask::Run(job) => run(&context.compiler, job),
+                    Ask::AddDriverFiles { entries, may_compile } => {
+                        let added = cache::add_driver_files(&context.compiler, &entries, may_compile);
+                        added.map(|(entries, compiler_is_spent)| Built {
+                            entries,
+                            compiler_is_spent,
+                            ..Built::default()
+                        })
+                    }
+                    Ask::Open { .. } | Ask::Stop => break,
+                });
             }
         }
         child::end_own_group()
@@ -62,5 +73,9 @@ fn build(compiler: &Arc<Compiler>, recipe: Arc<Recipe>, bypass_cache: bool) -> R
         ..Policy::default()
     };
     let request = Request::new(compiler.clone(), compiler.targets.clone(), recipe, policy);
-    cache::get(&request, cache::build).map(|Obtained { outcome, entries, .. }| Built { outcome, entries })
+    cache::get(&request, cache::build).map(|Obtained { outcome, entries, .. }| Built {
+        outcome,
+        entries,
+        ..Built::default()
+    })
 }

@@ -35,6 +35,8 @@ pub struct Pool {
     pub command: Option<PathBuf>,
     /// In place of the process's.
     pub cache_dir: Option<PathBuf>,
+    /// Whether to compile more than the caller needs, so that the entries serve another machine.
+    pub adds_driver_files: bool,
 }
 
 #[derive(Default)]
@@ -65,7 +67,7 @@ impl Pool {
         let settings = Settings::of_context(&ContextSettings { dir: self.cache_dir.clone(), listener: None });
         let mut command = worker::command(Role::Batch, program, &settings);
         remote::pass_on_to(&mut command, &settings, false);
-        let open = Ask::Open { devices: devices.into(), timeout };
+        let open = Ask::Open { devices: devices.into(), timeout, adds_driver_files: self.adds_driver_files };
 
         let (queue, refusal) =
             (Mutex::new(Order::new(jobs.iter().map(|job| &**job.recipe().first_source()))), Mutex::new(None));
@@ -153,7 +155,7 @@ impl Drop for Worker<'_> {
 
 /// The worker's side. Returns when the parent has stopped it, or is gone.
 pub fn serve(parent: Parent) -> Result<()> {
-    let Some(Ask::Open { devices, timeout }) = parent.receive() else { return Ok(()) };
+    let Some(Ask::Open { devices, timeout, adds_driver_files }) = parent.receive() else { return Ok(()) };
     let (settings, has_stopped, (sender, jobs)) =
         (Settings::even_if_malformed(), AtomicBool::new(false), mpsc::channel());
     thread::scope(|scope| {
@@ -172,7 +174,7 @@ pub fn serve(parent: Parent) -> Result<()> {
         match supervisor.and_then(|mut supervisor| supervisor.start(keep_going).map(|()| supervisor)) {
             Ok(mut supervisor) => {
                 reply(Ok(Built::default()));
-                jobs.iter().for_each(|job| reply(supervisor.run(job, keep_going).0));
+                jobs.iter().for_each(|job| reply(supervisor.run(job, adds_driver_files, keep_going).0));
             }
             Err(error) => reply(Err(error)),
         }

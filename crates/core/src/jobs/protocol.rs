@@ -16,8 +16,14 @@ pub enum Ask {
     Open {
         devices: Vec<Identity>,
         timeout: Duration,
+        adds_driver_files: bool,
     },
     Run(Job),
+    /// Of a compiler, for the entries that it has just given.
+    AddDriverFiles {
+        entries: Entries,
+        may_compile: bool,
+    },
     /// The last. The worker ends its compiler, and then itself.
     Stop,
 }
@@ -46,4 +52,6 @@ pub struct Built {
     pub outcome: Outcome,
     /// One for each device, or none if no binary can stand for this program.
     pub entries: Entries,
+    /// Something of this job could get into the next one's entries.
+    pub compiler_is_spent: bool,
 }

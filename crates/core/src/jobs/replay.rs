@@ -129,7 +129,7 @@ fn replay(
 }
 
 fn skipped(bypass: Bypass) -> Built {
-    Built { outcome: Outcome { bypass: Some(bypass), ..Outcome::default() }, entries: Vec::new() }
+    Built { outcome: Outcome { bypass: Some(bypass), ..Outcome::default() }, ..Built::default() }
 }
 
 /// It builds nothing that it could not store. The outcome then has the reason.
@@ -139,8 +139,11 @@ fn build(request: &Request) -> Result<Built> {
     }
     match request.plan.bypass.clone() {
         Some(bypass) => Ok(skipped(bypass)),
-        None => cache::get(request, cache::build)
-            .map(|Obtained { outcome, entries, .. }| Built { outcome, entries }),
+        None => cache::get(request, cache::build).map(|Obtained { outcome, entries, .. }| Built {
+            outcome,
+            entries,
+            ..Built::default()
+        }),
     }
 }
 

@@ -100,7 +100,7 @@ impl<'a> Runner<'a> {
         // The file goes when the cache is cleared or deleted.
         let is_wanted = &mut |waited| files::is_file(&file.path) && keep_going(waited);
         let (reply, mut folders) = match self.supervisor_for(&store.queue) {
-            Ok(supervisor) => supervisor.run(Job::Store(store.clone().into()), is_wanted),
+            Ok(supervisor) => supervisor.run(Job::Store(store.clone().into()), true, is_wanted),
             Err(error) => (Err(Error::new(OCLSHIM_ERROR_IO, error.message)), Vec::new()),
         };
         let entry = reply.as_ref().ok().and_then(|built| built.entries.first().cloned());

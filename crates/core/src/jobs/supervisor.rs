@@ -9,7 +9,9 @@ use crate::base::status::{
     OCLSHIM_ERROR_CANCELLED, OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_IO, OCLSHIM_ERROR_TIMEOUT,
 };
 use crate::base::{Error, Result, quoted};
-use crate::driver::{Archive, profile_of};
+use crate::cache::lack_driver_files;
+use crate::compile::Entries;
+use crate::driver::{Profile, profile_of};
 use crate::model::{Identity, Origin};
 use crate::os::child::{self, Child};
 use crate::os::files::{self, NeutralPath, Printed};
@@ -30,6 +32,7 @@ pub type KeepGoing<'a> = &'a mut dyn FnMut(Duration) -> bool;
 pub struct Supervisor {
     command: CommandLine,
     devices: Vec<Identity>,
+    profile: &'static Profile,
     timeout: Duration,
     /// It is ended before its cache is removed.
     process: Option<Process>,
@@ -47,8 +50,7 @@ struct Process {
 
 /// A driver's cache that never holds more than one job's program, and nothing of an application's.
 struct PrivateCache {
-    archive: &'static dyn Archive,
-    /// The driver writes this path into its binaries.
+    /// The driver may write this path into its binaries.
     neutral: NeutralPath,
     scratch: Scratch,
 }
@@ -71,17 +73,23 @@ impl Supervisor {
         devices: Vec<Identity>,
         timeout: Duration,
     ) -> Result<Supervisor> {
-        let private_cache = |archive: &'static dyn Archive| {
-            let scratch = Scratch::new(settings, archive.cache_dir().as_deref())?;
+        let profile = profile_of(&devices[0]);
+        let private_compile = profile.own_cache.and_then(|cache| (cache.dir)().and(cache.private_compile()));
+        let mut private_cache = None;
+        if profile.archive.is_some() || private_compile.is_some() {
+            let scratch =
+                Scratch::new(settings, profile.archive.and_then(|archive| archive.cache_dir()).as_deref())?;
             let neutral = NeutralPath::to(scratch.path());
-            archive
-                .worker_variables(&neutral.path)
-                .into_iter()
-                .for_each(|(name, value)| command.set(name, Some(value)));
-            Ok::<_, Error>(PrivateCache { archive, neutral, scratch })
-        };
-        let private_cache = profile_of(&devices[0]).archive.map(private_cache).transpose()?;
-        Ok(Supervisor { command, devices, timeout, process: None, private_cache, was_killed: false })
+            let of_archive =
+                profile.archive.into_iter().flat_map(|archive| archive.worker_variables(&neutral.path));
+            for (name, value) in
+                of_archive.chain(private_compile.map(|how| (how.dir_variable, scratch.path().into())))
+            {
+                command.set(name, Some(value));
+            }
+            private_cache = Some(PrivateCache { neutral, scratch });
+        }
+        Ok(Supervisor { command, devices, profile, timeout, process: None, private_cache, was_killed: false })
     }
 
     /// Sees that a compiler is running, and has the devices.
@@ -95,13 +103,19 @@ impl Supervisor {
             .map_err(|cause| Error::io("start", &program, cause))?;
         let connection = Connection::greet(channel, &secrets, patience(&child, START_TIMEOUT, keep_going))?;
         self.process = Some(Process { child, connection, printed, jobs_done: 0 });
-        let open = Ask::Open { devices: self.devices.clone(), timeout: self.timeout };
+        let open =
+            Ask::Open { devices: self.devices.clone(), timeout: self.timeout, adds_driver_files: false };
         self.ask(&open, START_TIMEOUT, keep_going).map(drop).inspect_err(|_| self.process = None)
     }
 
     /// Also gives the folders that the program had in the driver's cache, relative to that.
-    pub fn run(&mut self, job: Job, keep_going: KeepGoing) -> (Result<Built>, Vec<PathBuf>) {
-        if let Some(cache) = &self.private_cache {
+    pub fn run(
+        &mut self,
+        job: Job,
+        adds_driver_files: bool,
+        keep_going: KeepGoing,
+    ) -> (Result<Built>, Vec<PathBuf>) {
+        if let Some(cache) = self.private_cache.as_ref().filter(|_| self.profile.archive.is_some()) {
             let dir = cache.scratch.path();
             files::names_in(dir)
                 .unwrap_or_default()
@@ -122,10 +136,34 @@ impl Supervisor {
         self.process.take_if(|process| {
             process.jobs_done += 1;
             process.jobs_done == JOBS_FOR_ONE_PROCESS
-                || (self.private_cache.is_some() && may_have_compiled_launches)
+                || (self.profile.archive.is_some() && may_have_compiled_launches)
         });
-        let folders = self.private_cache.as_ref().map(|cache| cache.archive.folders_in(&cache.neutral.path));
-        (built, folders.unwrap_or_default())
+        let built = built.and_then(|built| match adds_driver_files {
+            true => Ok(Built { entries: self.with_driver_files(built.entries, keep_going)?, ..built }),
+            false => Ok(built),
+        });
+        let in_cache = self.profile.archive.zip(self.private_cache.as_ref());
+        (built, in_cache.map(|(archive, cache)| archive.folders_in(&cache.neutral.path)).unwrap_or_default())
+    }
+
+    /// A kernel that nobody uses may crash this step. The entries then do without, and are not tried again.
+    fn with_driver_files(&mut self, entries: Entries, keep_going: KeepGoing) -> Result<Entries> {
+        let is_on = self.profile.own_cache.is_some_and(|cache| (cache.dir)().is_some());
+        for may_compile in
+            [true, false].into_iter().filter(|_| is_on && lack_driver_files(self.profile, &entries))
+        {
+            let ask = Ask::AddDriverFiles { entries: entries.clone(), may_compile };
+            match self.start(keep_going).and_then(|()| self.ask(&ask, self.timeout, keep_going)) {
+                Ok(added) => {
+                    self.process.take_if(|_| added.compiler_is_spent);
+                    return Ok(added.entries);
+                }
+                Err(error) if error.status == OCLSHIM_ERROR_CANCELLED => return Err(error),
+                Err(_) if self.was_killed => break,
+                Err(_) => self.process = None,
+            }
+        }
+        Ok(entries)
     }
 
     fn ask(&mut self, ask: &Ask, timeout: Duration, keep_going: KeepGoing) -> Result<Built> {

@@ -4,6 +4,7 @@ mod context;
 mod create;
 mod device;
 mod kernel;
+mod launch;
 pub mod loader;
 pub mod platform;
 mod program;

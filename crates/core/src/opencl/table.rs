@@ -6,8 +6,8 @@
 use std::ffi::{CStr, c_char, c_uchar, c_void};
 
 use cl_sys::{
-    cl_context, cl_context_properties, cl_device_id, cl_device_type, cl_int, cl_kernel, cl_platform_id,
-    cl_program, cl_uint,
+    cl_command_queue, cl_command_queue_properties, cl_context, cl_context_properties, cl_device_id,
+    cl_device_type, cl_event, cl_int, cl_kernel, cl_platform_id, cl_program, cl_uint,
 };
 use once_cell::sync::OnceCell;
 
@@ -81,6 +81,8 @@ functions! {
     6 clRetainContext(cl_context) -> cl_int;
     7 clReleaseContext(cl_context) -> cl_int;
     8 clGetContextInfo(cl_context, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+    9 clCreateCommandQueue(cl_context, cl_device_id, cl_command_queue_properties, *mut cl_int) -> cl_command_queue;
+    11 clReleaseCommandQueue(cl_command_queue) -> cl_int;
     26 clCreateProgramWithSource(cl_context, cl_uint, *mut *const c_char, *const usize, *mut cl_int) -> cl_program;
     27 clCreateProgramWithBinary(cl_context, cl_uint, *const cl_device_id, *const usize,
         *mut *const c_uchar, *mut cl_int, *mut cl_int) -> cl_program;
@@ -93,7 +95,12 @@ functions! {
     35 clCreateKernelsInProgram(cl_program, cl_uint, *mut cl_kernel, *mut cl_uint) -> cl_int;
     36 clRetainKernel(cl_kernel) -> cl_int;
     37 clReleaseKernel(cl_kernel) -> cl_int;
+    38 clSetKernelArg(cl_kernel, cl_uint, usize, *const c_void) -> cl_int;
     39 clGetKernelInfo(cl_kernel, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+    40 clGetKernelWorkGroupInfo(cl_kernel, cl_device_id, cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+    47 clFinish(cl_command_queue) -> cl_int;
+    59 clEnqueueNDRangeKernel(cl_command_queue, cl_kernel, cl_uint, *const usize, *const usize, *const usize,
+        cl_uint, *const cl_event, *mut cl_event) -> cl_int;
     65 clGetExtensionFunctionAddress(*const c_char) -> *mut c_void;
     94 clRetainDevice(cl_device_id) -> cl_int;
     97 clCreateProgramWithBuiltInKernels(cl_context, cl_uint, *const cl_device_id, *const c_char,

@@ -39,6 +39,11 @@ pub(crate) fn plain_file_info(path: &Path) -> Option<FileInfo> {
     system::link_info(path).ok().filter(|info| info.kind == FileKind::File)
 }
 
+/// Without following a link.
+pub(crate) fn is_plain_folder(path: &Path) -> bool {
+    system::link_info(path).is_ok_and(|info| info.kind == FileKind::Folder)
+}
+
 /// A file that is open for reading, even if it is a pipe with no writer.
 pub(crate) struct OpenFile {
     pub(super) file: File,
@@ -174,6 +179,11 @@ impl Draft {
 
     pub fn disk_size(&self) -> io::Result<u64> {
         Ok(system::describe(self.0.as_file())?.disk_size)
+    }
+
+    /// Fails if anything has that name.
+    pub fn put_if_vacant(self, path: &Path) -> io::Result<()> {
+        Ok(self.0.persist_noclobber(path).map(drop)?)
     }
 
     /// Replaces a file, or an empty folder.

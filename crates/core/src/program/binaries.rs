@@ -9,7 +9,7 @@ use super::object::{Program, not_built};
 use super::state::State;
 use crate::base::{Error, Result};
 use crate::cache::Provenance;
-use crate::compile::{export_in_application, has_variables, ready_to_load};
+use crate::compile::{export_in_application, has_variables, put_back, ready_to_load};
 use crate::model::{Kind, Origin, Reason, Recipe, SentFlags};
 use crate::opencl::{Device, NativeProgram, Target, devices_of};
 
@@ -58,6 +58,12 @@ impl Program {
         let device = self.device_or_first(device)?;
         let _no_build = self.replaced.write();
         let state = self.state();
+        // The caller will load it, without our loader.
+        for (target, entry) in
+            self.targets.iter().zip(&state.entries).filter(|(target, _)| target.device == device)
+        {
+            put_back(target, entry.binary(), entry.facts.carried_files());
+        }
         match self.binaries(&state)?.into_iter().find(|(target, _)| target.device == device) {
             Some((target, binary)) => take(&ready_to_load(&target, &binary, !state.entries.is_empty())),
             None => take(&[]),

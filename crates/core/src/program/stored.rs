@@ -87,6 +87,7 @@ impl Program {
         let stored = matched.iter().map(|(target, stored)| StoredBinary {
             target,
             binary: &stored.binary,
+            driver_files: &[],
             flags: or_null(&load_flags),
             is_executable,
         });
