@@ -21,11 +21,10 @@ pub unsafe extern "system" fn clCreateKernel(
     let maker = stand_in.as_ref().map_or(program, |stand_in| stand_in.loaded());
     // SAFETY: the application's call, passed on.
     let kernel = unsafe { below!(clCreateKernel(maker, name, code)) };
-    match stand_in {
-        Some(stand_in) => tracked::add_kernel(kernel, &stand_in),
+    stand_in.as_ref().inspect(|stand_in| tracked::add_kernel(kernel, stand_in));
+    if !kernel.is_null() {
         // SAFETY: the driver has just made the one from the other.
-        None if !kernel.is_null() => unsafe { collect(program, program, &[kernel]) },
-        None => {}
+        unsafe { collect(program, maker, stand_in.is_none(), &[kernel]) };
     }
     kernel
 }
@@ -33,8 +32,8 @@ pub unsafe extern "system" fn clCreateKernel(
 /// Lets the entries of the application's `program` gain these kernels.
 ///
 /// # Safety
-/// They are live, and were created from `maker`, which was built from that program's source.
-unsafe fn collect(program: cl_program, maker: cl_program, kernels: &[cl_kernel]) {
+/// They are live, and were created from `maker`, which is that program or stands for it.
+unsafe fn collect(program: cl_program, maker: cl_program, is_from_source: bool, kernels: &[cl_kernel]) {
     optionally(|| {
         let tracked = tracked::program(program)?;
         // A build's callback may create kernels while another thread has the history.
@@ -46,7 +45,12 @@ unsafe fn collect(program: cl_program, maker: cl_program, kernels: &[cl_kernel])
                 kernels.iter().map(|kernel| NativeKernel::borrow(api(), *kernel)),
             )
         };
-        history.collector.as_mut()?.add(&maker, &kernels.collect::<Vec<_>>()).ok()
+        let kernels = Vec::from_iter(kernels);
+        history
+            .collector
+            .as_mut()?
+            .add(&maker, is_from_source, &Vec::from_iter(kernels.iter().map(|kernel| &**kernel)))
+            .ok()
     });
 }
 
@@ -65,12 +69,10 @@ pub unsafe extern "system" fn clCreateKernelsInProgram(
         if code == CL_SUCCESS && !kernels.is_null() && tracked::program(program).is_some() {
             below!(clCreateKernelsInProgram(maker, 0, ptr::null_mut(), &mut made));
             let made = slice::from_raw_parts_mut(kernels, made.min(room) as usize);
-            match stand_in {
-                Some(stand_in) => {
-                    made.iter().for_each(|kernel| tracked::add_kernel(*kernel, &stand_in));
-                    made.sort_by_cached_key(|kernel| place(&stand_in, *kernel).unwrap_or(usize::MAX));
-                }
-                None => collect(program, program, made),
+            collect(program, maker, stand_in.is_none(), made);
+            if let Some(stand_in) = stand_in {
+                made.iter().for_each(|kernel| tracked::add_kernel(*kernel, &stand_in));
+                made.sort_by_cached_key(|kernel| place(&stand_in, *kernel).unwrap_or(usize::MAX));
             }
         }
         code
@@ -174,7 +176,7 @@ unsafe fn details(
         let program = stand_in.kept_build_from_source()?;
         let kernel = program.kernel(&name).ok()?;
         // SAFETY: both were just made.
-        unsafe { collect(stand_in.original(), program.raw(), &[kernel.raw()]) };
+        unsafe { collect(stand_in.original(), program.raw(), true, &[kernel.raw()]) };
         describe_kernel(&kernel, &stand_in.shares[0].target).ok()?.details
     };
     stored.map(Cow::Borrowed).or_else(|| binary_may_differ.then(|| optionally(from_source))?.map(Cow::Owned))

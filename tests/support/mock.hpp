@@ -21,6 +21,7 @@
 //   MOCK_PLATFORM_NAME     Mock
 //   MOCK_BINARY_SIZE       binaries are padded to this many bytes
 //   MOCK_BINARY_GROWTH     and to this many more, from when the process first asks for a binary's bytes
+//   MOCK_COMPILES_AT       `create` compiles a kernel as it is first created, and a later binary keeps that
 //   MOCK_REFUSE_BINARIES   N refuses every Nth program made from binaries, so 1 refuses all
 //   MOCK_REFUSE_AT         `create` (with -30), or `build` (with -11)
 //   MOCK_LINK_FAILURE      a failed link gives `null`, or a `handle` that has the log
@@ -42,6 +43,7 @@
 //   build-source, build-binary, compile, link    one for each call; the detail is the flags
 //   binary-received, binary-refused              one for each clCreateProgramWithBinary
 //   binary-exported                              one for each query of CL_PROGRAM_BINARIES
+//   kernel-compiled                              under MOCK_COMPILES_AT; the detail is its name
 //   made, freed                                  the detail is context, program, kernel, queue or buffer
 //   call-after-exit                              the detail is the function
 #pragma once

@@ -78,9 +78,9 @@ inline oclshim_program get(oclshim_context context, const std::string &content, 
     return program;
 }
 
-// On PoCL, a program that was built is stored by a worker. This returns once that is done.
+// A worker stores what was built on PoCL, and completes it on rusticl. This returns once that is done.
 inline void wait_for_stores(harness::Variables variables = {}) {
-    if (harness::driver_is("pocl pocl7 pocl-two"))
+    if (harness::driver_is("pocl pocl7 pocl-two rusticl"))
         harness::Process({harness::project_path("build/stage/bin/oclshim"), "cache", "wait"}, variables).wait();
 }
 

@@ -108,3 +108,25 @@ TEST(refusals_among_threads_reach_no_caller, "mock") {
     CHECK(counter(OCLSHIM_COUNTER_REFUSED) >= 100);
     CHECK_EQ(entries().size(), 200);
 }
+
+TEST(binary_that_is_refused_at_a_later_load_is_replaced_from_the_same_headers, "mock") {
+    write_file("v.h", define_v(1));
+    CHECK_EQ(ask(INCLUDING), "1 built");
+    OK(oclshim_cache_clear_memory());
+    const auto later = get(usual_context(), INCLUDING, "", OCLSHIM_PROGRAM_LOAD_LATER);
+    write_file(only_entry(), "to be replaced");
+    mock::set("MOCK_REFUSE_BINARIES", "1");
+    CHECK_EQ(run(later), 1);
+    mock::set("MOCK_REFUSE_BINARIES", "0");
+    CHECK_EQ(ask_elsewhere(INCLUDING, ""), "1 disk");
+
+    // It is of the header that was there when it was asked for.
+    write_file("inc/w.h", define_v(2));
+    const std::string other = "#include \"w.h\"\n" + K;
+    CHECK_EQ(ask_elsewhere(other, "-I inc"), "2 built");
+    const auto before_edit = get(usual_context(), other, "-I inc", OCLSHIM_PROGRAM_LOAD_LATER);
+    write_file("inc/w.h", define_v(3));
+    mock::set("MOCK_REFUSE_BINARIES", "1");
+    CHECK_EQ(run(before_edit), 2);
+    CHECK_EQ(ask(other, "-I inc"), "3 built");
+}

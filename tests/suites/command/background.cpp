@@ -38,6 +38,13 @@ Variables with_worker(const std::string &pragma, Variables variables = IN_BACKGR
     return variables;
 }
 
+// `cache wait` has a compiler of its own, for the stores that no worker has begun.
+Ended wait_with(const std::string &pragma, Variables variables, int status = 0, Strings more = {}) {
+    variables["MOCK_PRAGMA"] = pragma;
+    more.insert(more.begin(), {"cache", "wait"});
+    return oclshim(status, more, variables);
+}
+
 STEP(get_and_run) { printf("%d", shim::run(shim::get(shim::context(), read_file("k.cl"), args.at(0)))); }
 
 TEST(background_store_gives_the_next_run_a_hit, "pocl pocl7 pocl-two") {
@@ -95,7 +102,7 @@ TEST(background_export_that_crashes_spares_the_application_and_is_remembered, "m
     write_file("k.cl", K);
     const Variables variables = with_worker("crash");
     CHECK_EQ(in_library("-DV=2", variables).out, "2");
-    oclshim(0, {"cache", "wait"}, variables);
+    wait_with("crash", variables);
     const Ended again = in_library("-DV=2");
     CHECK_EQ(again.out, "2");
     CHECK_HAS(again.err, "bypass export-failed");
@@ -110,7 +117,7 @@ TEST(background_export_that_takes_too_long_is_remembered_until_a_clear, "mock") 
     Variables variables = with_worker("hang");
     variables["OCLSHIM_CACHE_STORE_TIMEOUT"] = "300ms";
     CHECK_HAS(in_library("-DV=1", variables).err, "miss built");
-    oclshim(0, {"cache", "wait"}, variables);
+    wait_with("hang", variables);
     wait_until([] { return workers().empty(); });
     CHECK_HAS(in_library("-DV=1").err, "did not finish in 0.3 s");
     oclshim(0, {"cache", "clear"});
@@ -147,7 +154,7 @@ TEST(background_export_is_not_timed_while_it_waits_for_a_processor, "mock") {
     variables = with_worker("spin " + gate + "-closed");
     variables["OCLSHIM_CACHE_STORE_TIMEOUT"] = "30ms";
     in_library("-DV=2", variables);
-    oclshim(0, {"cache", "wait"}, variables);
+    wait_with("spin " + gate + "-closed", variables);
     CHECK_HAS(in_library("-DV=2").err, "did not finish");
 }
 
@@ -164,7 +171,7 @@ TEST(background_store_outlives_a_compiler_that_is_killed_or_cannot_start, "mock"
     in_library("-DV=2", variables);
     wait_until([] { return processes_with("store").empty(); });
     CHECK_EQ(pending(), "2");
-    CHECK_HAS(oclshim(1, {"cache", "wait"}, variables).out, "2 stores still pending");
+    CHECK_HAS(oclshim(1, {"cache", "wait"}, {{"MOCK_DEVICES", "crash"}}).out, "2 stores still pending");
     oclshim(0, {"cache", "wait"});
     CHECK_EQ(pending(), "0");
     for (const char *flags : {"-DV=1", "-DV=2"})
@@ -183,7 +190,7 @@ TEST(background_worker_is_waited_for_by_nobody_and_serves_every_run, "mock") {
     CHECK_EQ(pending(), "2");
     CHECK_EQ(workers().size(), 1);
     CHECK(getpriority(PRIO_PROCESS, workers()[0]) >= 10);
-    CHECK_HAS(oclshim(1, {"cache", "wait", "--timeout", "50ms"}, variables).out, "2 stores still pending");
+    CHECK_HAS(wait_with("pause " + gate, {}, 1, {"--timeout", "50ms"}).out, "2 stores still pending");
     CHECK_HAS(in_library("-DV=1", {{"OCLSHIM_CACHE_WAIT", "1h"}, {"OCLSHIM_LOG", "stderr"}}).err,
               "miss built");
     mock::resume(gate);

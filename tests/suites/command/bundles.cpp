@@ -188,6 +188,39 @@ TEST(bundle_that_is_damaged_never_reaches_the_driver, "mock") {
     refuses(1, {"inspect", "cut.bundle"}, "damaged");
 }
 
+TEST(bundle_by_name_obeys_the_options_the_counters_and_the_memory_of_any_request, "mock") {
+    write_project();
+    oclshim(0, {"pack", "src/two.cl", "-o", "app.bundle"});
+    mock::keep_journal();
+    const auto bundle = opened("app.bundle");
+    const auto owner = context();
+    const auto by_name = [&](uint64_t bits) {
+        const oclshim_program_options options = {sizeof options, nullptr, 0, bits};
+        return value<oclshim_program>(oclshim_bundle_program, bundle, owner, "two.cl", nullptr, &options);
+    };
+    CHECK_EQ(by_name(0).id, by_name(0).id);
+    CHECK(mock::binaries_received() == 1 && mock::source_builds() == 0);
+    CHECK(counter(OCLSHIM_COUNTER_CACHE_PATH_HITS) == 1 && counter(OCLSHIM_COUNTER_MEMORY_HITS) == 1);
+    const auto bypassing = by_name(OCLSHIM_PROGRAM_BYPASS_CACHE);
+    CHECK(run(bypassing) == 2 && origin(bypassing) == OCLSHIM_ORIGIN_BUILT);
+    CHECK(mock::binaries_received() == 1 && mock::source_builds() == 1);
+}
+
+TEST(bundle_that_is_copied_over_while_open_never_gives_programs_of_both, "mock") {
+    needs_posix("an open file to be overwritten");
+    for (const std::string number : {"1", "2"}) {
+        write_file("a.cl", "#define V " + number + "\n" + K);
+        write_file("b.cl", "#define V " + number + "0\n" + K);
+        oclshim(0, {"pack", "a.cl", "b.cl", "-o", number + ".bundle"});
+    }
+    const auto bundle = opened("1.bundle");
+    CHECK_EQ(run(named(bundle, "a.cl")), 1);
+    Process({"/bin/cp", "2.bundle", "1.bundle"}).succeed();
+    oclshim_program program;
+    CHECK(oclshim_bundle_program(bundle, context(), "b.cl", nullptr, nullptr, &program) != OCLSHIM_OK);
+    CHECK_HAS(oclshim_last_error(), "changed");
+}
+
 TEST(bundle_of_a_recording_or_a_cache_serves_an_unmodified_application, "pocl mock") {
     write_project();
     const Strings files = {"src/seven.cl", "src/two.cl"};

@@ -2,6 +2,7 @@
 #include "layered.hpp"
 #include "mock.hpp"
 
+#include <atomic>
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
 #include <iostream>
@@ -179,6 +180,31 @@ STEP(build_in_a_forked_child) {
     if (fork() == 0)
         return step_build({shim::K, "-DV=2"});
     wait(nullptr);
+}
+
+STEP(fork_while_threads_count_references) {
+    const Devices devices;
+    const cl_program program = devices.create(shim::K);
+    std::atomic<bool> is_done(false);
+    std::thread busy([&] {
+        while (!is_done)
+            clRetainProgram(program), clReleaseProgram(program);
+    });
+    for (int round = 0; round < 200; round++) {
+        if (fork() == 0) {
+            alarm(20);
+            _exit(clRetainProgram(program) || clReleaseProgram(program));
+        }
+        int status = -1;
+        waitpid(-1, &status, 0);
+        CHECK_EQ(status, 0);
+    }
+    is_done = true;
+    busy.join();
+}
+
+TEST(a_forked_child_never_waits_for_a_lock_of_a_thread_that_it_lacks, "mock") {
+    with(step("fork_while_threads_count_references"));
 }
 
 TEST(a_forked_child_is_served_unless_its_parent_made_programs, "mock") {

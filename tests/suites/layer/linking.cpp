@@ -172,3 +172,20 @@ TEST(a_build_for_some_devices_is_cached, "pocl-two pocl7 mock") {
     const Strings command = step("build_device_after_device", {"one", "4", "6"});
     CHECK_EQ(with(command, two).out, without(command, two).out);
 }
+
+STEP(link_malformed) {
+    const Devices devices;
+    const cl_program part = devices.create(shim::K);
+    OK(clCompileProgram(part, 0, nullptr, "-DV=1", 0, nullptr, nullptr, nullptr, nullptr));
+    cl_int code;
+    clLinkProgram(devices.context, 0, nullptr, nullptr, 1, &part, nullptr, &code, &code);
+    std::cout << code;
+}
+
+TEST(a_malformed_link_after_a_hit_gets_the_drivers_own_answer, "pocl") {
+    CHECK_EQ(without(step("link_malformed")).out, "-30");
+    for (const size_t compiles : {1, 0}) {
+        const Run run = with(step("link_malformed"));
+        CHECK(run.out == "-30" && run.compiles == compiles);
+    }
+}

@@ -85,7 +85,7 @@ cl_uint address_bits(cl_device_id device);
 // Its value is `constant`, plus the value of `callee` if that is not empty.
 typedef struct {
     char name[NAME_SIZE], callee[NAME_SIZE];
-    bool is_kernel;
+    bool is_kernel, was_created;
     int constant;
 } Function;
 

@@ -26,6 +26,11 @@ static cl_kernel make_kernel(cl_program program, const char *name) {
     cl_kernel kernel = make_object(sizeof *kernel, "kernel", program, destroy_kernel);
     strcpy(kernel->name, name);
     program->kernel_count++;
+    Function *function = (Function *)find_function(any_executable(program), name);
+    if (setting_is("MOCK_COMPILES_AT", "create") && !function->was_created) {
+        function->was_created = true;
+        journal("kernel-compiled", name);
+    }
     return kernel;
 }
 

@@ -47,7 +47,7 @@ template <class... Unused> int posix_only(const char *function, const Unused &..
 constexpr int SIGHUP = 1, SIGKILL = 9, SIGUSR1 = 10, SIGPIPE = 13, SIGCHLD = 17, SIGCONT = 18, SIGSTOP = 19,
               SIGTSTP = 20, SIGXFSZ = 25;
 enum { CLONE_NEWNS, CLONE_NEWUSER, LOCK_EX, MS_PRIVATE, MS_RDONLY, MS_REC, MS_REMOUNT, P_PID, RLIMIT_FSIZE };
-enum { SCHED_IDLE, WEXITED, WNOHANG, WNOWAIT, WSTOPPED, WUNTRACED };
+enum { PRIO_PROCESS, WEXITED, WNOHANG, WNOWAIT, WSTOPPED, WUNTRACED };
 using rlim_t = uint64_t;
 constexpr rlim_t RLIM_INFINITY = -1;
 struct rlimit {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::complete::{LaunchCheck, ask_for_driver_files, missing_launches};
+use super::complete::{LaunchCheck, ask_for_driver_files, lack_driver_files, missing_launches};
 use super::load::read_entry;
+use super::plan::Store;
 use super::plan::Store;
 use super::report::report;
 use super::{Request, Wanted, pending, store};
@@ -80,6 +81,13 @@ impl<'a> Search<'a> {
             && request.profile().archive.is_some()
         {
             self.earlier_launches.extend(entries.iter().flat_map(|entry| entry.facts.launches.clone()));
+            return None;
+        }
+        // Only what was built here may be shared, and the shared cache must get the complete entry.
+        if plan.store == Store::InWorker
+            && !entries[0].was_built_here()
+            && lack_driver_files(request.profile(), &entries)
+        {
             return None;
         }
         let launch_check = LaunchCheck::before_load(request, origin, &entries);

@@ -12,7 +12,7 @@ use crate::base::{Error, Result};
 use crate::compile::{Entries, Export, has_variables};
 use crate::model::{Bypass, Key, Launches, Reason, add_launches};
 use crate::opencl::{NativeProgram, Target};
-use crate::settings::Settings;
+use crate::settings::{Mode, Settings};
 use crate::storage::remote::{self, LeaseUse};
 use crate::storage::{Folder, LockUse, Reach, Turn, TurnRules, Waited, memory, wait_for_turn};
 
@@ -210,6 +210,15 @@ pub fn write(folder: &Folder, settings: &Settings, entries: &Entries) -> Result<
             _ => folder.put(key, entry.encoded(), settings.size),
         }
     })
+}
+
+/// Stores entries that are more complete than the ones in the cache.
+pub fn replace(settings: &Settings, entries: &Entries) -> Result<()> {
+    if settings.mode == Mode::On {
+        write(&Folder::create(settings)?, settings, entries)?;
+        share(Turn::default(), settings, entries, &|| entries[0].facts.name.clone());
+    }
+    Ok(())
 }
 
 pub fn share(turn: Turn, settings: &Settings, entries: &Entries, subject: &dyn Fn() -> String) {

@@ -97,9 +97,9 @@ impl Entry {
         }
     }
 
-    /// With other kernels and another binary. It keeps its signer, though no signature covers it now.
-    pub fn with_more(&self, kernels: &[KernelFacts], binary: &[u8]) -> Result<Entry> {
-        let entry = Entry::new(self.facts.clone(), kernels, binary);
+    /// With more machine code, or more known of its kernels. It keeps its signer, though no signature covers it now.
+    pub fn with_more(&self, facts: Facts, kernels: &[KernelFacts], binary: &[u8]) -> Result<Entry> {
+        let entry = Entry::new(facts, kernels, binary);
         let Some((signer, _)) = self.signature else { return Ok(entry) };
         Entry::decode(
             Signed { key: self.facts.key, signer, signature: NO_SIGNATURE, entry: &entry.encoded }.encode(),

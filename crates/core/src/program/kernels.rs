@@ -54,7 +54,8 @@ impl Program {
 
     pub fn kernel(&self, name: &[u8]) -> Result<NativeKernel> {
         let _no_build = self.replaced.read_recursive();
-        self.executable()?.kernel(name).or_else(|error| {
+        let native = self.executable()?;
+        native.kernel(name).inspect(|kernel| self.collect(&native, &[kernel])).or_else(|error| {
             self.check_linked(self.device_or_first(None)?)?;
             let names = (error.status == CL_INVALID_KERNEL_NAME).then(|| self.kernel_names());
             let Some(Ok(names)) = names else { return Err(error) };
@@ -68,6 +69,15 @@ impl Program {
         let native = self.executable()?;
         self.kernel_order()
             .map_or_else(|| native.kernels(), |names| names.iter().map(|name| native.kernel(name)).collect())
+            .inspect(|kernels| self.collect(&native, &Vec::from_iter(kernels)))
+    }
+
+    /// Not after a build through the native handle, whose code is not the entries'.
+    fn collect(&self, native: &NativeProgram, created: &[&NativeKernel]) {
+        let state = self.state();
+        if let Some(collector) = state.collector.as_ref().filter(|_| state.last_build().is_some()) {
+            let _ = collector.lock().add(native, state.loaded.is_none(), created);
+        }
     }
 
     pub(super) fn kernel_order(&self) -> Option<Vec<Vec<u8>>> {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use cl_sys::CL_PROGRAM_BUILD_OPTIONS;
 use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
 
 use crate::base::Result;
-use crate::cache::{Obtained, Provenance, Request};
+use crate::cache::{KernelCollector, Obtained, Provenance, Request};
 use crate::compile::Entries;
 use crate::driver::Profile;
 use crate::model::{Flags, Origin, Outcome, Recipe};
@@ -27,6 +28,8 @@ pub struct State {
     pub entries: Entries,
     /// Kept where an export may need a second build.
     pub provenance: Option<Arc<Provenance>>,
+    /// Set where the entries may gain the kernels that are created.
+    pub collector: Option<Arc<Mutex<KernelCollector>>>,
 }
 
 /// For a program from stored binaries: what the build that made them would have answered.
@@ -117,6 +120,7 @@ impl State {
         let (Request { targets, recipe, inputs, .. }, profile) = (&**request, request.profile());
         let is_built = outcome.origin == Origin::Built;
         Ok(State {
+            collector: KernelCollector::new(request, &outcome, &entries).map(|new| Mutex::new(new).into()),
             loaded: (!is_built).then(|| Loaded::from_entries(profile, &entries).into()),
             outcome,
             link: recipe.source().is_none().then(|| recipe.clone()),
