@@ -81,7 +81,8 @@ inline oclshim_program get(oclshim_context context, const std::string &content, 
 // A worker stores what was built on PoCL, and completes it on rusticl. This returns once that is done.
 inline void wait_for_stores(harness::Variables variables = {}) {
     if (harness::driver_is("pocl pocl7 pocl-two rusticl"))
-        harness::Process({harness::project_path("build/stage/bin/oclshim"), "cache", "wait"}, variables).wait();
+        harness::Process({harness::project_path("build/stage/bin/oclshim"), "cache", "wait"}, variables)
+            .wait();
 }
 
 inline uint32_t origin(oclshim_program program) { return value<uint32_t>(oclshim_program_origin, program); }

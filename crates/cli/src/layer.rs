@@ -3,6 +3,7 @@
 mod door;
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -13,7 +14,7 @@ use oclshim_core::os;
 use oclshim_core::os::library::{LIBRARY, LIBRARY_REMEDY, OPENCL_LOADER};
 use oclshim_core::os::{environment, parse};
 
-pub use self::door::{Door, executable_of, unreachable_loader};
+pub use self::door::{Door, executable_of};
 
 pub const PROBE_VERB: &str = "layer-probe";
 const LAYERS: &str = "OPENCL_LAYERS";
@@ -75,6 +76,15 @@ fn set_list(command: &mut Command, variable: &str, paths: Vec<PathBuf>, ours: &P
         |_| Error::argument(format!("{variable} cannot name {}, because of its colon", ours.display()));
     command.env(variable, env::join_paths(paths).map_err(has_colon)?);
     Ok(())
+}
+
+/// What is known to keep the layer from loading in `command`.
+pub fn obstacle(command: &OsStr, library: &Path, door: Door) -> Option<String> {
+    if let Some(loader) = door::unreachable_loader(command) {
+        return Some(format!("the command's RPATH names {}, which runs no layers", loader.display()));
+    }
+    (os::process::is_elevated() && works(library, door) != Ok(true))
+        .then(|| format!("this process is elevated, and the OpenCL loader then ignores {LAYERS}"))
 }
 
 /// Tries it in another process: a loader ignores `OPENCL_LAYERS` without a word if it cannot use it.

@@ -41,7 +41,8 @@ const APPLICATION_CACHES: &[ApplicationCache] = &[
 struct Setup {
     library: PathBuf,
     door: Door,
-    unreachable: Option<PathBuf>,
+    /// Why the command will not get the cache, if that is known in advance.
+    obstacle: Option<String>,
     switched_off: Vec<&'static ApplicationCache>,
 }
 
@@ -54,8 +55,8 @@ pub fn run(arguments: &Run, json: bool) -> Result<ExitCode> {
     let (library, door) = (layer::find_library()?, Door::for_command(Some(&arguments.command[0]))?);
     let door = if layer::forwarder_folder(&library).is_some() { door } else { Door::Layer };
     layer::put_under(command.args(&arguments.command[1..]), &library, door)?;
-    let unreachable = layer::unreachable_loader(&arguments.command[0]);
-    let switched_off = if unreachable.is_none() { caches_to_switch_off(arguments) } else { Vec::new() };
+    let obstacle = layer::obstacle(&arguments.command[0], &library, door);
+    let switched_off = if obstacle.is_none() { caches_to_switch_off(arguments) } else { Vec::new() };
     command.envs(switched_off.iter().map(|cache| (cache.variable, cache.off)));
     if let Some(dir) = &arguments.record {
         command.env(
@@ -81,7 +82,7 @@ pub fn run(arguments: &Run, json: bool) -> Result<ExitCode> {
             return Ok(status.into());
         }
     };
-    let setup = Setup { library, door, unreachable, switched_off };
+    let setup = Setup { library, door, obstacle, switched_off };
     let tally = tally.map(|tally| io::read_to_string(tally).unwrap_or_default());
     // Whoever stops the command wants it all to stop. The stores stay pending.
     if status.code().is_some() && signals::interruption().is_none() {
@@ -165,10 +166,8 @@ fn summarise(tally: &str, setup: &Setup, arguments: &Run, json: bool) {
     }
     let builds = hits + misses + bypasses;
     if layers == 0 {
-        let why = match &setup.unreachable {
-            Some(loader) => format!("the command's RPATH names {}, which runs no layers", loader.display()),
-            None => "the command did not use OpenCL, or chose a loader of its own that runs no layers".into(),
-        };
+        let unknown = "the command did not use OpenCL, or chose a loader of its own that runs no layers";
+        let why = setup.obstacle.as_deref().unwrap_or(unknown);
         output::say(format_args!(
             "warning: the layer never loaded; {why} ({})",
             library::forwarder_advice(&setup.library)

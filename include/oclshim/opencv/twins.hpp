@@ -197,8 +197,9 @@ private:
         }
         // With the library's flags, the driver's own cache answers. With no module, OpenCV's stays out of it.
         if (!twin && kindOf(source) == OCLSHIM_SOURCE_TEXT)
-            twin = twinOf(ours, cv::ocl::Program(cv::ocl::ProgramSource("", "", source.source(), "none"),
-                                                 ocl::detail::textOrEmpty(oclshim_program_flags, ours.handle()), cause));
+            twin = twinOf(ours, cv::ocl::Program(
+                                    cv::ocl::ProgramSource("", "", source.source(), "none"),
+                                    ocl::detail::textOrEmpty(oclshim_program_flags, ours.handle()), cause));
         if (twin)
             keep(twin);
         else if (errmsg)

@@ -32,7 +32,8 @@ inline std::string account(oclshim_program program) {
     const int result = run(program);
     if (origin(program) == OCLSHIM_ORIGIN_BUILT)
         wait_for_stores();
-    return to_string(result) + " " + (reason ? "bypass " + text(oclshim_cache_bypass_name, reason) : origins[origin(program)]);
+    return to_string(result) + " " +
+           (reason ? "bypass " + text(oclshim_cache_bypass_name, reason) : origins[origin(program)]);
 }
 
 // Its account says "shared" if the context had the program already.

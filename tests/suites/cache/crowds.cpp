@@ -46,7 +46,8 @@ TEST(crowd_of_processes_leaves_whole_entries, "pocl nvidia") {
     check_crowd(6, 2);
 }
 
-// Its worker stores later, so the rest are answered by the driver's own cache, once the first has filled that.
+// Its worker stores later, so the rest are answered by the driver's own cache, once the first has filled
+// that.
 TEST(crowd_takes_turns_where_the_store_is_in_the_background, "mock") {
     mock::set("OCLSHIM_CACHE_STORE", "background");
     mock::set("OCLSHIM_CACHE_WAIT", "100000");

@@ -48,15 +48,19 @@ TEST(writing_a_program_leaves_its_variables_their_values, "pocl7") {
     const auto program = get(owner, with_variables("g", 12), WITH_VARIABLES);
     const std::string blob = bytes(oclshim_program_write, program);
     CHECK_EQ(run(program), 12);
-    const auto read = value<oclshim_program>(oclshim_program_read, owner, blob.data(), blob.size(), WITH_VARIABLES, nullptr);
+    const auto read = value<oclshim_program>(oclshim_program_read, owner, blob.data(), blob.size(),
+                                             WITH_VARIABLES, nullptr);
     CHECK_EQ(run(read), 12);
 }
 
-STEP(write_blob) { write_file("k.blob", bytes(oclshim_program_write, get(context(), read_file("k.cl"), "-DV=5"))); }
+STEP(write_blob) {
+    write_file("k.blob", bytes(oclshim_program_write, get(context(), read_file("k.cl"), "-DV=5")));
+}
 
 STEP(read_blob) {
     const std::string blob = read_file("k.blob");
-    printf("%d", run(value<oclshim_program>(oclshim_program_read, context(), blob.data(), blob.size(), "-DV=5", nullptr)));
+    printf("%d", run(value<oclshim_program>(oclshim_program_read, context(), blob.data(), blob.size(),
+                                            "-DV=5", nullptr)));
 }
 
 TEST(damage_in_the_drivers_cache_is_not_shipped, "pocl pocl7") {

@@ -177,7 +177,8 @@ TEST(bundle_that_is_damaged_never_reaches_the_driver, "mock") {
         oclshim_bundle bundle;
         oclshim_program program;
         int status = oclshim_bundle_open(damaged.data(), damaged.size(), &bundle);
-        status = status ? status : oclshim_bundle_program(bundle, owner, "k.cl", nullptr, &unshared, &program);
+        status =
+            status ? status : oclshim_bundle_program(bundle, owner, "k.cl", nullptr, &unshared, &program);
         // A slot of the index that the search does not pass may hold the damage.
         CHECK(status == OCLSHIM_ERROR_DAMAGED ||
               (status == OCLSHIM_OK && run(program) == 5 && ++whole_reads));

@@ -118,7 +118,8 @@ TEST(entry_gains_the_launches_of_a_later_run_up_to_a_limit, "pocl") {
     write_file("k.cl", K);
     launch({"run"}, {"1"}, machine("first"));
     oclshim(0, {"cache", "wait"});
-    CHECK_HAS(launch({"run"}, {"2", "3", "4", "5", "6", "7", "8", "9", "10"}, machine("second")).err, "hit disk");
+    CHECK_HAS(launch({"run"}, {"2", "3", "4", "5", "6", "7", "8", "9", "10"}, machine("second")).err,
+              "hit disk");
     oclshim(0, {"cache", "wait"});
     CHECK_EQ(count_of(listed("launches"), "'k "), 8);
     CHECK_HAS(listed("launches"), "'k 1-1-1");
@@ -171,10 +172,14 @@ TEST(kernel_that_aborts_when_it_is_created_harms_no_door, "rusticl") {
     CHECK_EQ(from_json(oclshim(0, {"cache", "stats", "--json"}).out, "j['pending_stores']"), "0");
     oclshim(0, {"pack", "k.cl", "-o", "app.bundle", "--", "-DV=3"});
     const auto bundle = value<oclshim_bundle>(oclshim_bundle_open_file, "app.bundle");
-    CHECK_EQ(run(value<oclshim_program>(oclshim_bundle_program, bundle, context(), "k.cl", nullptr, nullptr)), 3);
+    CHECK_EQ(run(value<oclshim_program>(oclshim_bundle_program, bundle, context(), "k.cl", nullptr, nullptr)),
+             3);
 }
 
-STEP(create_from_library) { printf("%d ", run(get(context(), read_file("k.cl"), args.at(0)), args.size() > 1 ? args[1].c_str() : "k")); }
+STEP(create_from_library) {
+    printf("%d ",
+           run(get(context(), read_file("k.cl"), args.at(0)), args.size() > 1 ? args[1].c_str() : "k"));
+}
 
 // As on Mali.
 TEST(entry_holds_the_kernels_that_were_created_where_that_compiles_them, "mock") {

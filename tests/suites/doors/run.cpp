@@ -76,8 +76,8 @@ TEST(run_gives_pyopencl_hits, "rusticl") {
 
 TEST(run_tells_of_the_stores_that_it_leaves, "mock") {
     // The worker's build ends only once the summary is out.
-    write_file("worker", "#!/bin/sh\nMOCK_PRAGMA='pause " + fs::absolute("go").string() + "' exec " + command() +
-                             " \"$@\"\n");
+    write_file("worker", "#!/bin/sh\nMOCK_PRAGMA='pause " + fs::absolute("go").string() + "' exec " +
+                             command() + " \"$@\"\n");
     fs::permissions("worker", fs::perms::owner_all);
     const Variables later = {{"OCLSHIM_CACHE_STORE", "background"},
                              {"OCLSHIM_WORKER", fs::absolute("worker")}};

@@ -2,8 +2,8 @@
 #include "layered.hpp"
 #include "mock.hpp"
 
-#include <atomic>
 #include <CL/cl_layer.h>
+#include <atomic>
 #include <dlfcn.h>
 #include <iostream>
 #include <set>

@@ -53,8 +53,8 @@ unsigned char *encode(const Code *code, cl_device_id device, size_t *size) {
     append(&text, "%s\n%u\n", device_name(device, (char[NAME_SIZE]){0}), code->binary_type);
     for (size_t i = 0; i < code->count; i++) {
         const Function *function = &code->functions[i];
-        append(&text, "%d %s %d %s\n", function->is_kernel ? (function->was_created ? 11 : 1) : 0, function->name, function->constant,
-               *function->callee ? function->callee : "-");
+        append(&text, "%d %s %d %s\n", function->is_kernel ? (function->was_created ? 11 : 1) : 0,
+               function->name, function->constant, *function->callee ? function->callee : "-");
     }
     const size_t growth = has_exported ? atol(setting("MOCK_BINARY_GROWTH", "0")) : 0;
     const size_t used = sizeof MAGIC + strlen(text) + 1,

@@ -68,6 +68,11 @@ pub(crate) fn id() -> u32 {
     std::process::id()
 }
 
+/// Only Windows has such processes.
+pub fn is_elevated() -> bool {
+    false
+}
+
 /// The effective user.
 pub(crate) fn user() -> u32 {
     geteuid().as_raw()

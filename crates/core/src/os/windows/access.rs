@@ -14,7 +14,8 @@ use windows_sys::Win32::Security::Authorization::{
 };
 use windows_sys::Win32::Security::{
     ACCESS_ALLOWED_ACE, ACL, DACL_SECURITY_INFORMATION, GetAce, GetTokenInformation, INHERIT_ONLY_ACE,
-    OWNER_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES, TOKEN_QUERY, TOKEN_USER, TokenUser,
+    OWNER_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES, TOKEN_INFORMATION_CLASS, TOKEN_MANDATORY_LABEL,
+    TOKEN_QUERY, TOKEN_USER, TokenIntegrityLevel, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::{
     CreateDirectoryW, FILE_APPEND_DATA, FILE_DELETE_CHILD, FILE_WRITE_DATA, WRITE_DAC, WRITE_OWNER,
@@ -71,23 +72,35 @@ unsafe fn name_of(sid: PSID) -> io::Result<String> {
     }
 }
 
+/// A record of the process's token. The buffer is aligned, and has room for the longest identifier.
+fn read_token(which: TOKEN_INFORMATION_CLASS, buffer: &mut [u64; 16]) -> io::Result<()> {
+    // SAFETY: the token is closed once, and the buffer has the size that is given.
+    unsafe {
+        let mut token = null_mut();
+        check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
+        let (token, size) = (own(token)?, size_of_val(buffer) as u32);
+        check(GetTokenInformation(token.as_raw_handle(), which, buffer.as_mut_ptr().cast(), size, &mut 0))
+    }
+}
+
 fn this_user() -> io::Result<&'static str> {
     static NAME: OnceCell<String> = OnceCell::new();
-    // SAFETY: the buffer is aligned, and has room for the record and the longest identifier.
-    let find = || unsafe {
-        let (mut token, mut buffer) = (null_mut(), [0u64; 16]);
-        check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
-        let (token, size) = (own(token)?, size_of_val(&buffer) as u32);
-        check(GetTokenInformation(
-            token.as_raw_handle(),
-            TokenUser,
-            buffer.as_mut_ptr().cast(),
-            size,
-            &mut 0,
-        ))?;
-        name_of((*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid)
+    let find = || {
+        let mut buffer = [0; 16];
+        read_token(TokenUser, &mut buffer)?;
+        // SAFETY: the record has just been written, and points into the buffer.
+        unsafe { name_of((*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid) }
     };
     NAME.get_or_try_init(find).map(String::as_str)
+}
+
+/// Whether its integrity level is high, as after "Run as administrator".
+pub fn is_elevated() -> bool {
+    let mut buffer = [0; 16];
+    // SAFETY: the record has just been written, and points into the buffer.
+    let level = read_token(TokenIntegrityLevel, &mut buffer)
+        .and_then(|()| unsafe { name_of((*buffer.as_ptr().cast::<TOKEN_MANDATORY_LABEL>()).Label.Sid) });
+    level.is_ok_and(|name| ["S-1-16-12288", "S-1-16-16384"].contains(&&*name))
 }
 
 fn number_of(name: &str) -> u32 {

@@ -8,6 +8,7 @@ use windows_sys::Win32::System::Threading::{
     GetCurrentThreadId, OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 
+pub use super::access::is_elevated;
 use super::{access, library, own};
 
 /// From here on a driver may hold our callbacks, and the caller our handles.
