@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use super::complete::{LaunchCheck, ask_for_driver_files, lack_driver_files, missing_launches};
 use super::load::read_entry;
 use super::plan::Store;
-use super::plan::Store;
 use super::report::report;
 use super::{Request, Wanted, pending, store};
 use crate::base::Error;
