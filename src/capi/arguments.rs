@@ -104,8 +104,9 @@ unsafe fn items<'a, T>(start: *const T, count: usize, what: &str) -> Result<&'a 
     }
 }
 
-/// Reads an options struct of any release. What an older caller lacks is zero, and what a
-/// newer one adds must be. `first_size` is the struct's size in the release that introduced it.
+/// Reads an options struct of any release. Fields that an older caller lacks read as zero, and
+/// fields that a newer caller adds must be zero. `first_size` is the struct's size in the release
+/// that introduced it.
 ///
 /// # Safety
 /// `T` is plain data that starts with its size, and `options` is null or has that many bytes.

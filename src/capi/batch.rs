@@ -61,11 +61,11 @@ pub struct oclshim_batch_options {
     pub user_data: *mut c_void,
 }
 
-/// Gets `count` programs as `oclshim_program_get` would, compiling the misses side by side in
-/// worker processes. It starts threads and processes, and all have ended when it returns. With
-/// no worker to be had, it compiles in this process. `flags` is NULL, or has a string or NULL for
-/// each source. It succeeds, and gives the batch, owned, even if programs fail or it is
-/// cancelled: ask the batch about each. Thread-safe.
+/// Gets `count` programs as `oclshim_program_get` would, compiling the misses in parallel in worker
+/// processes. It starts threads and processes, and all have ended when it returns. If no worker can
+/// be started, it compiles in this process. `flags` is NULL, or has a string or NULL for each
+/// source. It succeeds, and gives the batch, owned, even if programs fail or it is cancelled: ask
+/// the batch about each. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_batch_build(
     context: oclshim_context,
@@ -166,15 +166,15 @@ pub unsafe extern "C" fn oclshim_batch_build_log(
     })
 }
 
-/// Gives the number of workers that ran side by side: 0 if none was needed, or none could be
-/// had. Thread-safe.
+/// Gives the number of workers that ran in parallel: 0 if none was needed, or none could be
+/// started. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_batch_worker_count(batch: oclshim_batch, count: *mut usize) -> Status {
     // SAFETY: the caller's output.
     unsafe { produce(count, || Ok(BATCHES.get(batch.id)?.workers)) }
 }
 
-/// Copies out why no worker could be had, if programs were compiled in this process for that
+/// Copies out why no worker could be started, if programs were compiled in this process for that
 /// reason; otherwise "". Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_batch_fallback_message(

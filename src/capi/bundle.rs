@@ -40,7 +40,7 @@ pub unsafe extern "C" fn oclshim_bundle_open_file(
     unsafe { produce(bundle, || oclshim_bundle::of(Bundle::open(arguments::path(path)?)?)) }
 }
 
-/// The same, owned, for a bundle in memory. Unlike any other input, `bytes` are NOT copied: they
+/// Opens a bundle that is in memory, owned. Unlike any other input, `bytes` are NOT copied: they
 /// must stay as they are until the bundle is released. Programs that you got from it stay valid
 /// after that. Thread-safe.
 #[unsafe(no_mangle)]

@@ -56,7 +56,7 @@ pub unsafe extern "C" fn oclshim_cache_dir(
         .fill(|| Ok(paths::to_bytes(Settings::current()?.dir()?).to_vec()))
 }
 
-/// Sets the most bytes in the cache folder, in place of `OCLSHIM_CACHE_SIZE`; 0 undoes that.
+/// Sets the cache folder's size limit in bytes, in place of `OCLSHIM_CACHE_SIZE`; 0 undoes that.
 /// Thread-safe.
 #[unsafe(no_mangle)]
 pub extern "C" fn oclshim_cache_set_size_limit(bytes: u64) -> Status {
@@ -156,8 +156,8 @@ pub unsafe extern "C" fn oclshim_cache_log(
     })
 }
 
-/// Reports what builds would work around in silence: a malformed setting, or a folder or log
-/// that cannot be used. Thread-safe.
+/// Fails on a problem that builds would silently work around: a malformed setting, or a folder or
+/// log that cannot be used. Thread-safe.
 #[unsafe(no_mangle)]
 pub extern "C" fn oclshim_cache_check() -> Status {
     guard(cache::check)

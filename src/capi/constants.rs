@@ -53,15 +53,15 @@ pub const OCLSHIM_SOURCE_SPIRV: u32 = 3;
 
 /// Program option: compile now, and neither read nor fill the cache.
 pub const OCLSHIM_PROGRAM_BYPASS_CACHE: u64 = 1;
-/// Program option: give a program that no other caller has, and that may be built again.
-/// Building one that was loaded from a binary again, with other flags, gives its handle a new
-/// `cl_program`, because a binary ignores flags.
+/// Program option: give a program that no other caller has, and that may be built again. If it was
+/// loaded from a binary, building it with other flags gives its handle a new `cl_program`, because
+/// a binary ignores flags.
 pub const OCLSHIM_PROGRAM_UNSHARED: u64 = 2;
 /// Program option: append the flags that OpenCV appends for a text source: `-D AMD_DEVICE` or
 /// `-D INTEL_DEVICE`, then `OPENCV_OPENCL_BUILD_EXTRA_OPTIONS`.
 pub const OCLSHIM_PROGRAM_OPENCV_FLAGS: u64 = 4;
-/// Program option, for code that asks on every frame: the context also keeps a program that
-/// cannot be cached, and a failure that would only happen again. It still notices an edited
+/// Program option, for code that asks on every frame: the context also remembers a program that
+/// cannot be cached, and a build failure that would happen again. It still notices an edited
 /// header. Since 1.1.0.
 pub const OCLSHIM_PROGRAM_REMEMBER: u64 = 8;
 /// Program option, for code that loads binaries itself: a cached binary is verified, but reaches
@@ -111,12 +111,15 @@ pub const OCLSHIM_CACHE_READONLY: u32 = 2;
 /// Cache mode: no cache, in memory or on disk.
 pub const OCLSHIM_CACHE_OFF: u32 = 3;
 
-/// Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, a program is stored in the background
-/// where fetching its binary would compile, and otherwise now. Since 1.1.0.
+/// Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, a program is stored in the
+/// background on drivers that compile when asked for a binary, such as PoCL, and at once on others.
+/// Since 1.1.0.
 pub const OCLSHIM_STORE_DEFAULT: u32 = 0;
 /// Storing: before the call that built the program returns.
 pub const OCLSHIM_STORE_NOW: u32 = 1;
-/// Storing: by a process that the call starts and nobody waits for, which builds the program again.
+/// Storing: by a worker process, which builds the program again while the caller goes on. If the
+/// worker is stopped, the store stays pending, and a later worker or `oclshim cache wait` finishes
+/// it.
 pub const OCLSHIM_STORE_BACKGROUND: u32 = 2;
 
 /// Counter: requests answered from memory.
@@ -125,17 +128,18 @@ pub const OCLSHIM_COUNTER_MEMORY_HITS: u32 = 0;
 pub const OCLSHIM_COUNTER_DISK_HITS: u32 = 1;
 /// Counter: requests answered from the further, read-only caches.
 pub const OCLSHIM_COUNTER_CACHE_PATH_HITS: u32 = 2;
-/// Counter: requests that were compiled, failed builds included, with nothing to stop caching.
+/// Counter: cacheable requests that had to be compiled, failed builds included.
 pub const OCLSHIM_COUNTER_MISSES: u32 = 3;
 /// Counter: requests that were built and could not be stored, for any `OCLSHIM_BYPASS_*` reason.
 pub const OCLSHIM_COUNTER_BYPASSES: u32 = 4;
 /// Counter: entries that failed their checksum, and never reached the driver.
 pub const OCLSHIM_COUNTER_DAMAGED: u32 = 5;
-/// Counter: sound entries that the driver refused.
+/// Counter: entries that passed their checksum, and that the driver refused.
 pub const OCLSHIM_COUNTER_REFUSED: u32 = 6;
 /// Counter: entries removed to keep the folder within its size.
 pub const OCLSHIM_COUNTER_EVICTED: u32 = 7;
-/// Counter: over all loaded entries, the time that the first build took less the time to load.
+/// Counter: the time saved, which is each loaded entry's first build time minus its load time,
+/// summed.
 pub const OCLSHIM_COUNTER_MICROSECONDS_SAVED: u32 = 8;
 /// Counter: requests answered from the remote. Since 1.1.0.
 pub const OCLSHIM_COUNTER_REMOTE_HITS: u32 = 9;
@@ -150,7 +154,7 @@ pub const OCLSHIM_COUNTER_REMOTE_FAILURES: u32 = 12;
 pub const OCLSHIM_BYPASS_NONE: u32 = 0;
 /// Bypass reason: the cache is off.
 pub const OCLSHIM_BYPASS_DISABLED: u32 = 1;
-/// Bypass reason: the caller asked.
+/// Bypass reason: the caller asked to bypass the cache.
 pub const OCLSHIM_BYPASS_REQUESTED: u32 = 2;
 /// Bypass reason: a cache setting is malformed.
 pub const OCLSHIM_BYPASS_INVALID_SETTING: u32 = 3;

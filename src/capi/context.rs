@@ -47,8 +47,9 @@ pub unsafe extern "C" fn oclshim_context_default(context: *mut oclshim_context) 
     unsafe { produce(context, || oclshim_context::of(Context::default("")?)) }
 }
 
-/// As `oclshim_context_default`, owned, with `selector` (see `oclshim_device_select`) standing
-/// in for an unset `OCLSHIM_DEVICE` if the default has yet to be made. Thread-safe.
+/// As `oclshim_context_default`, owned. If the default context has yet to be made and
+/// `OCLSHIM_DEVICE` is unset, `selector` chooses its device (see `oclshim_device_select`).
+/// Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_context_default_with_selector(
     selector: *const c_char,
@@ -183,7 +184,7 @@ pub unsafe extern "C" fn oclshim_context_opencv_prefix(
 /// `line` is valid only during the call. Since 1.1.0.
 pub type oclshim_log_callback = Option<unsafe extern "C" fn(line: *const c_char, user_data: *mut c_void)>;
 
-/// What one context has in place of, or besides, the process's cache settings. Since 1.1.0.
+/// One context's own cache folder and log. Since 1.1.0.
 #[repr(C)]
 pub struct oclshim_cache_options {
     /// `sizeof(oclshim_cache_options)`.

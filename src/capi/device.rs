@@ -139,7 +139,7 @@ pub unsafe extern "C" fn oclshim_device_vendor(
     unsafe { Buffer::text(buffer, capacity, needed) }.fill(|| device.get()?.text(CL_DEVICE_VENDOR))
 }
 
-/// Gives the `OCLSHIM_OPENCV_VENDOR_*` that OpenCV takes it to be from, which decides what
+/// Gives its vendor as OpenCV classifies it, an `OCLSHIM_OPENCV_VENDOR_*`. That decides what
 /// `OCLSHIM_PROGRAM_OPENCV_FLAGS` appends. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_device_opencv_vendor(device: oclshim_device, vendor: *mut u32) -> Status {

@@ -187,7 +187,7 @@ mod tests {
 
     use super::*;
 
-    // Through the C interface, only a fault that we do not know of could show this.
+    // A unit test, because no known call of the C interface panics.
     #[test]
     fn a_panic_becomes_an_internal_error_with_its_text_and_no_output() {
         let mut output = 7u64;

@@ -84,7 +84,7 @@ pub struct Table([Slots; KIND_NAMES.len()]);
 
 static TABLE: Mutex<Table> = Mutex::new(Table([const { Slots { all: Vec::new(), free: Vec::new() } }; _]));
 
-/// For moments only: every call on a handle waits for it.
+/// Hold it briefly: every call on a handle waits for this lock.
 #[inline]
 pub fn lock() -> MutexGuard<'static, Table> {
     TABLE.lock()
@@ -115,7 +115,8 @@ impl<T: Any + Send + Sync> Counted<T> {
         Counted { kind, latest: |_| None }
     }
 
-    /// An object that already has a handle gets the same one again. `latest` finds its note of that.
+    /// An object that already has a handle gets the same one again. `latest` gives the field in
+    /// which the object records its handle.
     pub const fn with_one_handle_each(kind: Kind, latest: fn(&T) -> Option<&AtomicU64>) -> Self {
         Counted { kind, latest }
     }
@@ -216,7 +217,7 @@ impl<T: Copy + PartialEq> Permanent<T> {
 mod tests {
     use super::*;
 
-    // Through the C interface, this many objects would take gigabytes.
+    // A unit test, because this many real objects would take gigabytes.
     #[test]
     fn one_handle_too_many_is_refused_until_one_is_released() -> Result<()> {
         let (handles, object) = (Counted::new(Kind::Batch), Arc::new(7));

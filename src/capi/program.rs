@@ -121,8 +121,8 @@ pub unsafe extern "C" fn oclshim_program_create_kernel(
     }
 }
 
-/// Creates a `cl_kernel` for each of its kernels, which you release with `clReleaseKernel`.
-/// A size query or a short buffer leaves you none. Thread-safe.
+/// Creates a `cl_kernel` for each of its kernels, which you release with `clReleaseKernel`. After a
+/// size query or a short buffer there are none to release. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_program_create_kernels(
     program: oclshim_program,
@@ -161,11 +161,11 @@ pub unsafe extern "C" fn oclshim_program_write_file(program: oclshim_program, pa
     guard(|| files::write(unsafe { arguments::path(path) }?, &program.get()?.write()?))
 }
 
-/// Gives the built program, owned, in a blob of ours or of OpenCV 3. `flags` are those that it
-/// must have been built with. The driver sees nothing of a blob that gives
+/// Reads a blob that oclshim or OpenCV 3 wrote, and gives the built program, owned. `flags` are
+/// those that it must have been built with. The driver sees nothing of a blob that gives
 /// `OCLSHIM_ERROR_DAMAGED`, `_NEWER_FORMAT`, `_FLAGS_MISMATCH`, `_DEVICE_MISMATCH` or
-/// `_DRIVER_MISMATCH`. Unless `options` names devices, the program is for those of the context
-/// that the blob has a binary for. Thread-safe.
+/// `_DRIVER_MISMATCH`. Unless `options` names devices, the program is for those of the context that
+/// the blob has a binary for. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_program_read(
     context: oclshim_context,
@@ -261,8 +261,8 @@ pub extern "C" fn oclshim_program_equal(a: oclshim_program, b: oclshim_program) 
     (a.id == b.id).into()
 }
 
-/// Takes a program out of the cache, as far as an `OCLSHIM_FORGET_*` says. Your handle stays
-/// yours, and goes on working. Thread-safe.
+/// Removes a program from the cache; an `OCLSHIM_FORGET_*` says from which parts of it. Your handle
+/// stays yours, and goes on working. Thread-safe.
 #[unsafe(no_mangle)]
 pub extern "C" fn oclshim_program_forget(program: oclshim_program, extent: u32) -> Status {
     guard(|| match extent {

@@ -215,7 +215,8 @@ pub unsafe extern "C" fn oclshim_program_build_info(
 }
 
 /// Gives the `OCLSHIM_ORIGIN_*` that says where it came from. A shared program keeps the origin
-/// that it had for its first caller; `OCLSHIM_COUNTER_MEMORY_HITS` counts the rest. Thread-safe.
+/// that it had for its first caller; `OCLSHIM_COUNTER_MEMORY_HITS` counts later callers.
+/// Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_program_origin(program: oclshim_program, origin: *mut u32) -> Status {
     // SAFETY: the caller's output.

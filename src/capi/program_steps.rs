@@ -30,8 +30,8 @@ pub unsafe extern "C" fn oclshim_program_create(
     unsafe { produce(program, || create(context, source.get()?)) }
 }
 
-/// Creates an unbuilt program, owned, from strings run together. As in OpenCL, a string ends at
-/// its NUL if `sizes` is NULL or its size is 0. Thread-safe.
+/// Creates an unbuilt program, owned, from concatenated strings. As in OpenCL, a string ends at its
+/// NUL if `sizes` is NULL or its size is 0. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_program_create_from_strings(
     context: oclshim_context,
@@ -56,8 +56,8 @@ pub unsafe extern "C" fn oclshim_program_create_from_strings(
     }
 }
 
-/// Creates an unbuilt program, owned, from text files in a row. Messages name each file and
-/// its own lines. Thread-safe.
+/// Creates an unbuilt program, owned, from concatenated text files. Messages name each file and its
+/// own lines. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oclshim_program_create_from_files(
     context: oclshim_context,

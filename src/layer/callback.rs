@@ -41,19 +41,21 @@ impl Notice {
 }
 
 enum Stage {
-    /// Neither the driver's call nor the end of the hook has come.
+    /// The driver has not called back yet, and the hook has not ended.
     Waiting,
-    /// With a reference to a link's program, which the driver frees at once if the link failed.
+    /// The driver has called back. A link's program is retained here, because the driver frees it at once if the
+    /// link failed.
     Called(Option<NativeProgram>),
-    /// The driver's call is passed straight on.
+    /// The driver's callback goes straight to the application when it comes.
     Open,
 }
 
-/// Notices by number. The driver is given the number, so that a call that we gave up on finds nothing.
+/// The callbacks that are being held, by number. The driver gets the number as its user data, so a late callback
+/// that we have abandoned finds nothing.
 static WAITING: Mutex<BTreeMap<usize, (Notice, Stage)>> = Mutex::new(BTreeMap::new());
 static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
 
-/// The driver's call and the end of the hook meet here; whichever comes second delivers.
+/// A held callback. It is delivered once the driver has called back and the hook has ended, in either order.
 pub struct Held(Option<usize>);
 
 impl Held {

@@ -15,7 +15,7 @@ use once_cell::sync::OnceCell;
 
 use super::{PASS_THROUGH, Reply, guarded, hooks};
 
-/// The layer's place in one loader.
+/// The dispatch tables that connect the layer to one loader.
 struct Place {
     /// A copy of the dispatch table below.
     below: Vec<AtomicPtr<c_void>>,
@@ -34,8 +34,8 @@ pub fn api() -> &'static Api {
     &place().api
 }
 
-/// A driver may do its work by calling OpenCL by name, which leads back to the hooks. The programs that
-/// it creates so pass unseen, or they would be stored twice, and wait for the lock that their caller holds.
+/// A driver may call OpenCL by name, which leads back to the hooks. The layer ignores the programs that it creates
+/// that way: they would be stored twice, and would wait for the lock that their caller holds.
 macro_rules! shielded {
     ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
         fn shield(slot: usize) -> Option<*const c_void> {
@@ -81,7 +81,7 @@ pub unsafe extern "system" fn clGetLayerInfo(
     unsafe { Reply { capacity, value, needed }.send(answer) }
 }
 
-/// Takes the dispatch table below, and gives ours. The loader fills our gaps from the former.
+/// Takes the dispatch table below, and gives ours. Where ours has no hook, the loader uses the one below.
 ///
 /// # Safety
 /// `target` has `count` entries, and the outputs are writable.
@@ -98,12 +98,12 @@ pub unsafe extern "system" fn clInitLayer(
     // SAFETY: by the contract above.
     let target = unsafe { slice::from_raw_parts(target, count as usize) };
     let below = |slot: usize| target.get(slot).copied().unwrap_or(ptr::null());
-    // A stand-in that we could not follow through every call of OpenCL 1.0 would show.
+    // Without every function of OpenCL 1.0, the layer could not hide a stand-in from the application.
     if hooks().iter().any(|(slot, _)| *slot <= slot::clGetKernelInfo && below(*slot).is_null()) {
         return CL_INVALID_VALUE;
     }
     // Hidden programs outlive a loader that is closed, and need its functions and its drivers.
-    // Not inside the cell: a thread that is loading a library may be waiting for that.
+    // This is done outside the `OnceCell`, for which a thread that is loading a library may be waiting.
     if PLACE.get().is_none() {
         library::keep_loaded(clInitLayer as *const c_void);
         target.iter().for_each(|function| library::keep_loaded(*function));
@@ -151,7 +151,7 @@ pub unsafe extern "system" fn clInitLayerWithProperties(
     unsafe {
         match properties.as_ref() {
             None | Some(0) => clInitLayer(count, target, own_count, own),
-            // None is defined yet, and one that is may ask for what the layer does not do.
+            // No property is defined yet, and a future one may ask for something that the layer does not do.
             Some(_) => CL_INVALID_PROPERTY,
         }
     }

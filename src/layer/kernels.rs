@@ -29,14 +29,14 @@ pub unsafe extern "system" fn clCreateKernel(
     kernel
 }
 
-/// Lets the entries of the application's `program` gain these kernels.
+/// Adds the answers to these kernels' queries to the cache entries of the application's `program`.
 ///
 /// # Safety
 /// They are live, and were created from `maker`, which is that program or stands for it.
 unsafe fn collect(program: cl_program, maker: cl_program, is_from_source: bool, kernels: &[cl_kernel]) {
     optionally(|| {
         let tracked = tracked::program(program)?;
-        // A build's callback may create kernels while another thread has the history.
+        // A build's callback may create kernels while another thread holds the history's lock.
         let mut history = tracked.history.try_lock()?;
         // SAFETY: by the contract above.
         let (maker, kernels) = unsafe {
@@ -159,8 +159,8 @@ unsafe fn place(stand_in: &StandIn, kernel: cl_kernel) -> Option<usize> {
     stand_in.place_of(&unsafe { NativeKernel::borrow(api(), kernel) }.name().ok()?)
 }
 
-/// What the kernel would answer if it had been built from source. If the entry does not say, and
-/// `binary_may_differ`, that takes a build, after which the entry does say.
+/// What the kernel would answer if it had been built from source. If the entry lacks that and `binary_may_differ`,
+/// the source is built to find out, and the entry is updated.
 ///
 /// # Safety
 /// `kernel` is live.

@@ -57,7 +57,7 @@ impl LinkCall<'_> {
             .then_some(part)
     }
 
-    /// Also gives whether an earlier step may have left traces in a part.
+    /// Also gives whether a part had been built or compiled before, which may have affected it.
     fn request(&self) -> Result<(Request, bool), Bypass> {
         let compiler =
             native(self.inputs[0]).and_then(|first| compiler_of(&first)).ok_or_else(|| unknown_part(0))?;
@@ -73,7 +73,8 @@ impl LinkCall<'_> {
         let is_traced = parts.iter().any(|part| part.is_traced);
         let policy = self.arguments.policy(!is_traced, is_traced);
         let request = Request::new(compiler, targets, recipe.into(), policy);
-        // After the request has read them, so that what it read is what each compile did.
+        // The parts' headers are checked after the request has read them, to show that it read what each compile
+        // read.
         match parts.iter().all(|part| part.provenance.inputs_are_unchanged()) {
             true => Ok((request, is_traced)),
             false => Err(Bypass::new(Reason::InputsChanged, "between a compile and the link")),
@@ -164,7 +165,7 @@ impl LinkCall<'_> {
     }
 }
 
-/// A part made from its source again, where a link of the loaded one would lose something.
+/// Compiles a part from its source again, for drivers on which linking the loaded binary would lose something.
 fn remade(stand_in: &StandIn) -> Option<NativeProgram> {
     (stand_in.profile().objects_lose_argument_info && !stand_in.shares[0].is_executable())
         .then(|| stand_in.build_from_source())?

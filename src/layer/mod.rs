@@ -56,7 +56,8 @@ fn optionally<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
     if why_off().is_some() {
         return None;
     }
-    // From here on, a fork may leave a lock of ours held. A parent that only lists the platforms never gets here.
+    // From here on, a forked child may inherit one of our locks held. A parent that only lists the platforms never
+    // gets here.
     process::note_opencl_started();
     guarded(work)
 }

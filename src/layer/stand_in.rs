@@ -12,12 +12,12 @@ use oclshim_core::model::Recipe;
 use oclshim_core::opencl::{Device, NativeProgram, Target};
 use once_cell::sync::OnceCell;
 
-/// One device's part of a stand-in.
+/// What a stand-in holds for one device.
 #[derive(Clone)]
 pub struct Share {
     pub target: Target,
     pub entry: Arc<Entry>,
-    /// The step that the driver was spared. `None` if the application's own program has been through it.
+    /// The build or compile that the hit skipped. `None` if the application's own program has been through it.
     pub spared: Option<Arc<Provenance>>,
 }
 
@@ -36,10 +36,11 @@ impl Share {
     }
 }
 
-/// `clBuildProgram` and `clCompileProgram` cannot return a new handle, so theirs is hidden.
+/// The program that was loaded from the cache. `clBuildProgram` and `clCompileProgram` cannot return a new handle,
+/// so the application never sees it.
 pub struct Hidden {
     pub loaded: NativeProgram,
-    /// Keeps the application's program alive for the kernels, as theirs would.
+    /// Keeps the application's program alive while its kernels live, as the driver would.
     _original: NativeProgram,
 }
 
@@ -50,7 +51,7 @@ pub struct StandIn {
     pub hidden: Option<Hidden>,
     /// Never empty.
     pub shares: Vec<Share>,
-    /// The application's program's.
+    /// The devices of the application's program.
     devices: Vec<Device>,
     pub kernels: Vec<KernelFacts>,
     /// A build from source, for the queries that neither the entries nor the loaded program can answer.
@@ -114,7 +115,7 @@ impl StandIn {
         self.shares[0].target.profile
     }
 
-    /// Has the driver build what a hit spared it, in a new program, if that would still be the same.
+    /// Runs the build that the hit skipped, in a new program, if its inputs are unchanged.
     pub fn build_from_source(&self) -> Option<NativeProgram> {
         // SAFETY: a stand-in lasts no longer than the application's program, or than a kernel that keeps that alive.
         let compiler =
@@ -126,7 +127,7 @@ impl StandIn {
             .build_again(compiler, self.shares.iter().map(|share| share.target.clone()).collect())
     }
 
-    /// The same, but only once.
+    /// As `build_from_source`, but the result is kept for later calls.
     pub fn kept_build_from_source(&self) -> Option<&NativeProgram> {
         self.from_source.get_or_init(|| self.build_from_source()).as_ref()
     }
@@ -156,7 +157,7 @@ impl StandIn {
             };
         };
         let Some(spared) = &share.spared else { return Answerer::Driver(self.original(), device) };
-        // Other drivers respell a built binary's options just as they do a source's.
+        // Other drivers report a built binary's options just as they report a source's.
         let knows_options = share.is_executable() && !self.profile().binaries_lose_flags;
         match name {
             CL_PROGRAM_BUILD_LOG => text(&share.entry.facts.log),
@@ -197,7 +198,7 @@ impl StandIn {
     }
 }
 
-/// Has the driver do to the application's program what a hit spared it.
+/// Runs the build or compile that a hit skipped, on the application's own program.
 pub fn replay(program: &NativeProgram, devices: &[Device], spared: &Provenance) -> Option<cl_int> {
     let flags = spared.sent.flags().text();
     let Recipe::Compile { headers, .. } = &*spared.sent else { return program.build(devices, flags).ok() };

@@ -84,7 +84,7 @@ impl Call<'_> {
     }
 }
 
-/// An untracked program that has a source is the library's, or another copy of the layer's.
+/// An untracked program with a source was created by our C API, or by another copy of the layer.
 fn why_untracked(program: cl_program) -> Option<Bypass> {
     let mut size = 0;
     // SAFETY: a query of the application's handle, which the driver checks as it will for the call.
@@ -93,7 +93,7 @@ fn why_untracked(program: cl_program) -> Option<Bypass> {
 }
 
 impl StepInProgress<'_> {
-    /// Gives the reason, if the call cannot be a request.
+    /// Gives the reason if the call cannot go through the cache.
     fn take(&mut self) -> Option<Bypass> {
         let with_kernels =
             tracked::stand_in_with_kernels(self.program.raw()).filter(|each| each.hidden.is_some());
@@ -110,7 +110,8 @@ impl StepInProgress<'_> {
         optionally(|| self.through_cache())?.err()
     }
 
-    /// The hidden program has the live kernels, so it draws the refusal that the driver would give.
+    /// A driver refuses to rebuild a program that has live kernels. Those belong to the hidden program, so the call
+    /// is made on that one to get the driver's own error.
     fn ask_hidden(&mut self, stand_in: &StandIn) {
         let mut arguments = self.call.arguments;
         // It may lack some of the program's devices.
@@ -156,7 +157,7 @@ impl StepInProgress<'_> {
         let obtained = cache::get(&request, |request| {
             let code = self.ask_driver(Some(request));
             let result = result_of(request, self.program, code);
-            // With a reference of ours, the program outlasts whatever the callback does.
+            // We hold a reference, so the program survives even if the callback releases it.
             if let (Some(held), Ok(_)) = (&mut self.held, &result) {
                 held.stop_holding();
             }
@@ -177,7 +178,7 @@ impl StepInProgress<'_> {
         Some(Ok(()))
     }
 
-    /// Whether a loaded program would be all that the driver would have made of this one.
+    /// Whether a loaded program would be equal to what the driver would build from this one.
     fn may_load(&self, recipe: &Recipe, profile: &Profile) -> bool {
         let is_refused = !recipe.is_executable()
             && profile.compiles_only_unshared
@@ -251,14 +252,14 @@ impl StepInProgress<'_> {
         code
     }
 
-    /// Ends the stand-in, and has the driver do what it was spared, since what a step leaves of an
-    /// earlier one differs between drivers. Gives the shares whose inputs are no longer there for that.
+    /// Ends the stand-in, and runs the steps that its hits skipped, since drivers differ in what a rebuild keeps of
+    /// an earlier build. Gives the shares that cannot be replayed, because their inputs are gone.
     fn replay_spared(&mut self) -> Vec<Share> {
         let Some(stand_in) = self.tracked.stand_in().filter(|stand_in| stand_in.hidden.is_some()) else {
             return Vec::new();
         };
         let mut shares = stand_in.shares.clone();
-        // First, since it holds a reference.
+        // The stand-in goes first, since it holds a reference to the program.
         drop(stand_in);
         self.tracked.set_stand_in(None);
         shares.retain(|share| share.spared.is_some());

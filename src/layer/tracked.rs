@@ -18,12 +18,12 @@ use super::stand_in::StandIn;
 
 /// A program that the application made from source or IL, or by a link that must be remembered.
 pub struct Tracked {
-    /// Or why no build of it can be a request.
+    /// Its source, or the reason why its builds bypass the cache.
     pub source: Result<Arc<Source>, Bypass>,
     /// Held for the whole of a build.
     pub history: Mutex<History>,
     stand_in: Mutex<Option<Arc<StandIn>>>,
-    /// Also those that a rebuild replaced while their kernels lived, which some drivers allow.
+    /// Every stand-in that is still alive. Some drivers allow a rebuild while kernels of the earlier build live.
     stand_ins: Mutex<Vec<Weak<StandIn>>>,
     /// The flags that the driver last got, and the application's, where they differ.
     edited_flags: Mutex<Option<(Vec<u8>, Vec<u8>)>>,
@@ -32,13 +32,13 @@ pub struct Tracked {
 /// What has been done to the application's own program.
 #[derive(Default)]
 pub struct History {
-    /// The driver has built or compiled it, and a stand-in would hide the traces.
+    /// The driver has built or compiled it. That may affect its next build, which a stand-in would not show.
     pub is_touched: bool,
     /// It has specialization constants, which are in no key.
     pub is_specialized: bool,
     /// No two have a device in common.
     pub parts: Vec<Part>,
-    /// Set while the entries of its last build may gain the kernels that are created from it.
+    /// Set while the kernels that are created from it may add their answers to its cache entries.
     pub collector: Option<KernelCollector>,
 }
 
@@ -47,7 +47,7 @@ pub struct History {
 pub struct Part {
     pub devices: Vec<Device>,
     pub provenance: Arc<Provenance>,
-    /// An earlier step may have left traces in it.
+    /// Its program had been built or compiled before, which may have affected it.
     pub is_traced: bool,
 }
 
@@ -73,7 +73,7 @@ impl Tracked {
         }
     }
 
-    /// The application's flags, if the driver would report others that it was sent in their place.
+    /// The application's own flags, if the driver would report the edited ones that it was sent.
     pub fn own_flags(&self, reported: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
         let (sent, own) = lock(&self.edited_flags)?.clone()?;
         (reported()? == sent).then_some(own)
@@ -92,7 +92,7 @@ impl Tracked {
 struct ProgramRecord {
     tracked: Arc<Tracked>,
     references: usize,
-    /// Kernels of its stand-ins. Through them the application can reach it after releasing it.
+    /// The number of live kernels of its stand-ins. The application can reach it through them after releasing it.
     kernels: usize,
 }
 
@@ -109,7 +109,7 @@ struct Registry {
 static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { programs: BTreeMap::new(), kernels: BTreeMap::new() });
 
-/// `None` in a forked child, if a thread that it does not have held the lock at the fork.
+/// `None` in a forked child, if another thread held the lock at the fork.
 pub fn lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
     process::note_opencl_started();
     if !process::is_forked_child() {

@@ -26,7 +26,7 @@ fn claim(slots: &[AtomicPtr<c_void>; SLOTS], function: *mut c_void) -> Option<us
 /// In each body, the name in brackets is the driver's function.
 macro_rules! wrapped {
     ($($($name:literal)|+ => [$driver:ident]($($argument:ident: $type:ty),*) -> $result:ty $body:block)*) => {
-        /// What to give the application, to which the driver would give `function`.
+        /// The address to give the application in place of the driver's `function`.
         pub fn wrap(name: &CStr, function: *mut c_void) -> *mut c_void {
             $(if [$($name),+].contains(&name) && !function.is_null() {
                 type Function = unsafe extern "system" fn($($type),*) -> $result;

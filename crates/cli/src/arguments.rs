@@ -33,14 +33,14 @@ Environment:
   OCLSHIM_DEVICE      the default device, written as for --device
   OCLSHIM_CACHE       on, readonly or off
   OCLSHIM_CACHE_DIR   the cache's folder, which `cache stats` shows
-  OCLSHIM_CACHE_SIZE  its bound, such as 500M (default: 1 GiB)
+  OCLSHIM_CACHE_SIZE  its size limit, such as 500M (default: 1 GiB)
   OCLSHIM_CACHE_PATH  read-only caches and bundles, separated as in PATH
   OCLSHIM_CACHE_WAIT  how long to wait for another builder (default: 20s)
-  OCLSHIM_CACHE_STORE now, or background: when a new entry is stored
+  OCLSHIM_CACHE_STORE when a new entry is stored: now, or background (the default on PoCL)
   OCLSHIM_REMOTE      a shared cache: a folder, or a URL such as s3://bucket/folder
   OCLSHIM_REMOTE_TRUST        the public keys whose entries may be run
   OCLSHIM_REMOTE_SIGNING_KEY  the secret key's file, for one who uploads
-  OCLSHIM_REMOTE_TIMEOUT      the most time that a process may lose to it (default: 3s)
+  OCLSHIM_REMOTE_TIMEOUT      how long a process may wait for it in all (default: 3s)
   OCLSHIM_LOG         stderr or a file: a line for each build
   OCLSHIM_LOADER      the OpenCL loader (default: the system's)
   OCLSHIM_LIBRARY     the shared library that `run` uses as the layer";
@@ -67,10 +67,10 @@ pub enum Verb {
   oclshim build blur.cl -o blur.blob --depfile blur.d -- -D RADIUS=3
   oclshim build *.cl --device :GPU:1 --raw -o binaries/")]
     Build(Build),
-    /// Run a command with the cache under it
+    /// Run a command, and cache the OpenCL programs that it builds
     ///
-    /// It goes through the loader's layers, or the forwarder if there are none. It switches off
-    /// OpenCV's and PyOpenCL's own caches, unless you set their variables.
+    /// The cache is added as a loader layer, or through the forwarder if the loader runs no layers. OpenCV's and
+    /// PyOpenCL's own caches are switched off, unless you set their variables.
     #[command(
         after_help = "Examples:\n  oclshim run -- ./app photo.jpg\n  oclshim run --record programs -- ./app"
     )]
@@ -231,7 +231,7 @@ pub enum Cache {
     },
     /// Remove stray files, and evict entries until the cache takes no more disk than a size
     Prune {
-        /// Such as 500M or "2 GiB" [default: the cache's bound]
+        /// Such as 500M or "2 GiB" [default: the cache's size limit]
         #[arg(long, value_parser = parse_size)]
         size: Option<u64>,
     },
@@ -251,7 +251,7 @@ pub enum Cache {
     },
     /// Download every entry of OCLSHIM_REMOTE that a trusted key has signed
     Pull,
-    /// Return when no store or upload is pending in the background
+    /// Finish the pending stores, and wait for the uploads
     Wait {
         /// Give up after this long, such as 30s or 5m, with exit status 1
         #[arg(long, value_name = "TIME", value_parser = parse_time)]

@@ -100,7 +100,7 @@ fn ending(source: &Source, outcome: &Made) -> Ending {
     Ending { name: source.label(), result, log }
 }
 
-/// A C compiler looks beside the file. A driver is never told where the file is.
+/// A C compiler finds headers beside the source file. A driver does not, since it never learns the file's path.
 fn hint_at_folder(file: &Path, ending: &Ending, progress: &Progress) {
     let missing = missing_header(&ending.log).filter(|_| ending.hint().is_none());
     if let Some((header, dir)) = missing.zip(file.parent()).filter(|(header, dir)| dir.join(header).is_file())
@@ -113,7 +113,7 @@ fn hint_at_folder(file: &Path, ending: &Ending, progress: &Progress) {
     }
 }
 
-/// One for each file, or none.
+/// An output path for each source file, or none if nothing is to be written.
 fn name_outputs(arguments: &Build) -> Vec<PathBuf> {
     match &arguments.output {
         None => Vec::new(),
@@ -141,7 +141,7 @@ pub fn check_nothing_is_lost<'a>(
         |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
     let mut taken: HashMap<PathBuf, &str> = inputs.map(|file| (real(file), "is an input")).collect();
     for path in outputs {
-        // `-o *.cl` names the first kernel.
+        // The shell expands `-o *.cl` so that the first kernel would be overwritten.
         let is_source =
             path.is_file() && path.extension().is_some_and(|extension| extension == "cl" || extension == "h");
         if let Some(clash) =

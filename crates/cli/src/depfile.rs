@@ -38,7 +38,8 @@ pub fn rule(targets: &[PathBuf], dependencies: &BTreeSet<PathBuf>) -> Result<Vec
     let targets = targets.iter().map(|path| escape(path)).collect::<Result<Vec<_>>>()?;
     let dependencies = dependencies.iter().map(|path| escape(path)).collect::<Result<Vec<_>>>()?;
     let mut rule = [&targets.join(&b' ')[..], b": ", &dependencies.join(&b" \\\n  "[..]), b"\n"].concat();
-    // With a rule of its own, a header that is deleted does not stop make. These two would change that rule's kind.
+    // An empty rule for each header lets make go on after the header is deleted. These two characters would make it
+    // another kind of rule.
     for dependency in dependencies.iter().filter(|path| !path.contains(&b'=') && !path.contains(&b'%')) {
         rule.extend([&dependency[..], b":\n"].concat());
     }

@@ -14,7 +14,7 @@ pub fn explain(written: &str, json: bool) -> Result<ExitCode> {
             quoted(written.as_bytes())
         ))
     };
-    // Web pages have a minus sign of their own.
+    // A code that is copied from a web page may have a Unicode minus sign.
     let text = written.trim().replace('\u{2212}', "-").to_ascii_lowercase();
     // It may be pasted from a message, punctuation and all.
     let mut pieces =
@@ -27,7 +27,7 @@ pub fn explain(written: &str, json: bool) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Also a negative code as `%u`, `%x` and their 64-bit forms print it.
+/// Also accepts a negative code that was printed with `%u`, `%x` or their 64-bit forms.
 fn number(text: &str) -> Option<Status> {
     let hex = text.strip_prefix("0x").or(text.starts_with("ffff").then_some(text));
     let Ok(bits) = hex.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)) else {

@@ -52,7 +52,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Flags> {
     Flags::parse(&words.join(&b' '))
 }
 
-/// At each space that has no backslash before it. Those that have one lose it.
+/// Splits at unescaped spaces, and removes the backslash from escaped ones.
 fn split(argument: &[u8]) -> Vec<Vec<u8>> {
     let mut parts: Vec<Vec<u8>> = Vec::new();
     for piece in argument.split(|byte| *byte == b' ') {
@@ -75,7 +75,7 @@ fn requote(word: &[u8]) -> Result<Vec<u8>> {
     }
 }
 
-/// Refuses a value that may as well be several options.
+/// Refuses a value that could also be read as several options.
 fn quote(option: &[u8], value: &[u8]) -> Result<Vec<u8>> {
     let is_option = |word: &[u8]| {
         ["-D", "-I", "-U", "-cl-", "-Werror"].iter().any(|start| word.starts_with(start.as_bytes()))
@@ -88,7 +88,7 @@ fn quote(option: &[u8], value: &[u8]) -> Result<Vec<u8>> {
     Ok([option, b"\"", value, b"\""].concat())
 }
 
-/// Unlike `-1` or the `-y` of a sum.
+/// False for `-1`, and for the `-y` in an expression such as `x -y`.
 fn looks_like_option(word: &[u8]) -> bool {
     matches!(word, [b'-', b'-' | b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9', ..] | b"-s")
 }
@@ -110,7 +110,7 @@ fn takes_file(word: &[u8]) -> bool {
 }
 
 fn is_list_of_options(parts: &[Vec<u8>]) -> bool {
-    // Tabs and line ends part options too.
+    // Tabs and line ends separate options too.
     let words = parts.iter().flat_map(|part| part.split(|byte| *byte != b' ' && is_space(byte)));
     let words: Vec<&[u8]> = words.filter(|word| !word.is_empty()).collect();
     words.windows(2).all(|pair| {

@@ -52,7 +52,7 @@ pub fn info(json: bool) -> Result<ExitCode> {
         "problems": problems.0,
     });
     output::report(&report, json)?;
-    // All but `run` works without the layer.
+    // Only `run` needs the layer, so a missing layer is no failure.
     Ok(verdict(default.is_some() && cache_is_usable))
 }
 
@@ -60,7 +60,7 @@ fn describe_platform(platform: &Platform) -> Result<Value> {
     let name = platform.text(CL_PLATFORM_NAME)?;
     let devices = platform.devices(CL_DEVICE_TYPE_ALL).map_err(|error| error.about(&name))?;
     let describe = |device: &Device| {
-        // The first index that leads to it; the selector skips devices that are unavailable.
+        // The first index that selects this device; the selector skips devices that are unavailable.
         let selectors = (0..10).map(|index| format!("{name}::{index}"));
         let selector = selectors
             .into_iter()

@@ -39,7 +39,7 @@ fn verdict(all_is_well: bool) -> ExitCode {
 pub fn main() -> ExitCode {
     let Arguments { verb, json } = Arguments::parse();
     oclshim_core::cache::keep_driver_caches_out_of_borrowed_home();
-    // `run` ends as its command did, whatever that made of a signal.
+    // `run` exits as its command did, even if the command handled a signal.
     let is_run = matches!(verb, Verb::Run(_));
     let follows_uploads = is_run
         || matches!(verb, Verb::Build(_) | Verb::Warm(_) | Verb::Pack(_) | Verb::Cache(Cache::Wait { .. }));

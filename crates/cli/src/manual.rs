@@ -46,7 +46,7 @@ fn describe(verb: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     opening.control("SH", [&*verb.get_bin_name().unwrap_or_default().to_uppercase()]);
     opening.text([roman(verb.get_about().unwrap_or_default().to_string())]).control("PP", []);
     opening.text([bold(verb.clone().render_usage().to_string())]).to_writer(page)?;
-    // Without the options of every verb, and without a heading of their own.
+    // Leaves out the global options and the OPTIONS heading.
     let is_common = |argument: &Arg| ["help", "json"].contains(&argument.get_id().as_str());
     let own = verb
         .get_arguments()
@@ -60,7 +60,7 @@ fn describe(verb: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     verbs(verb).try_for_each(|inner| describe(inner, page))
 }
 
-/// Each paragraph of it is a heading, and lines that are laid out already.
+/// Each paragraph of the text after the help is a heading followed by preformatted lines.
 fn after_help(command: &Command, level: &str) -> Roff {
     let (mut roff, text) = (Roff::new(), command.get_after_help().unwrap_or_default().to_string());
     for (heading, lines) in text.split("\n\n").filter_map(|paragraph| paragraph.split_once(":\n")) {

@@ -22,7 +22,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// One line of our own.
+/// Prints one message of oclshim's own to standard error.
 pub fn say(message: impl Display) {
     relay(format!("oclshim: {}\n", one_line(&message.to_string())));
 }

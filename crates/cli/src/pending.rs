@@ -13,10 +13,10 @@ use serde_json::json;
 use crate::output::{self, counted};
 use crate::verdict;
 
-/// Between lines of progress, where no spinner can be drawn.
+/// The time between progress lines, where no spinner can be drawn.
 const PROGRESS_TIME: Duration = Duration::from_secs(10);
 
-/// Gives how many are left.
+/// Gives the number of stores and uploads that are still pending.
 pub fn finish(timeout: Option<Duration>) -> Result<usize> {
     let (started, spinner, mut lines) = (Instant::now(), ProgressBar::new_spinner(), 1);
     let finished = finish_pending(|left| {

@@ -119,7 +119,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// From now on, Ctrl-C stops the work in good order.
+    /// From now on, Ctrl-C stops the work cleanly.
     pub fn start(total: usize, quiet: bool) -> Progress {
         signals::catch_interruptions();
         let bar = if io::stderr().is_terminal() && !quiet {

@@ -37,7 +37,7 @@ pub fn warm(arguments: &Warm, json: bool) -> Result<ExitCode> {
         }
     }
     let devices = devices(&arguments.device)?;
-    // What another cache has must still go into this one.
+    // A program that a read-only cache has must still be stored in this one.
     settings::change(|set| set.path = Some("".into()));
     let settings = Settings::current()?;
     if settings.mode != Mode::On {

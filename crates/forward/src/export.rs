@@ -39,7 +39,8 @@ macro_rules! export {
             targets
         };
 
-        /// The targets before the first call, and for good where the real loader has no such function.
+        /// The functions that the exports jump to before the first call, and afterwards if the real loader lacks
+        /// the function.
         mod unresolved {
             use super::*;
             $($(pub unsafe extern "system" fn $name($($argument: $type),*) -> $result {

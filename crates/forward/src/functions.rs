@@ -1,4 +1,5 @@
-//! Every function that a loader exports, by symbol version. tests/suites/doors holds it to Khronos's headers.
+//! Every function that a loader exports, by symbol version. tests/suites/doors checks the list against Khronos's
+//! headers.
 
 use std::ffi::c_void;
 use std::mem::transmute;

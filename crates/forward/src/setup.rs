@@ -32,7 +32,7 @@ type Table = [Ptr; SLOTS];
 /// The real loader's functions, which are the table below the layer.
 static REAL: [AtomicPtr<std::ffi::c_void>; SLOTS] = [const { AtomicPtr::new(null_mut()) }; SLOTS];
 
-/// Its name tells every release's forwarder from a real loader, and so is permanent.
+/// This symbol tells a forwarder of any release from a real loader, so its name must never change.
 #[unsafe(no_mangle)]
 extern "system" fn clIsForwarderOCLSHIM() {}
 
@@ -88,7 +88,7 @@ fn open_loader() -> Option<&'static Library> {
     open_if_real(&named).inspect_err(complain).ok()
 }
 
-/// Read as the core reads a typed path. The forwarder does not link the core, and must work without it.
+/// Parses `OCLSHIM_LOADER` as the core does. The forwarder does not link the core, and must work without it.
 fn named_loader() -> Option<OsString> {
     let value = system::variable("OCLSHIM_LOADER")?;
     let Some(text) = value.to_str().map(str::trim) else { return Some(value) };

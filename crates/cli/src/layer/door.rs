@@ -50,7 +50,7 @@ pub fn usual_loader() -> Option<PathBuf> {
     library::find(OPENCL_LOADER.as_ref(), "clGetPlatformIDs")
 }
 
-/// A loader that runs layers has the variable's name in it.
+/// A loader that runs layers contains the string `OPENCL_LAYERS`.
 fn runs_layers(loader: &Path) -> bool {
     fs::read(loader).is_ok_and(|bytes| memchr::memmem::find(&bytes, super::LAYERS.as_bytes()).is_some())
 }

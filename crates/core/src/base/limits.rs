@@ -1,4 +1,4 @@
-//! The most that oclshim takes. The C header states the sizes, which are in bytes, so they may only rise.
+//! The limits on inputs. The C header states the sizes, which are in bytes, so they may only rise.
 
 use std::fmt::Display;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! The one way in which oclshim forgets things that it keeps in memory.
+//! The eviction that every cache in memory uses.
 
 use std::hash::Hash;
 

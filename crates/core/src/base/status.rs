@@ -184,7 +184,7 @@ pub fn meaning(status: Status) -> (&'static CStr, &'static CStr) {
     if let Some(&(_, name, sentence)) = MEANINGS.iter().find(|known| known.0 == status) {
         return (name, sentence);
     }
-    // Kept for good, once per code: callers hold these pointers as they would literals.
+    // Never freed, and made once for each code: callers hold these pointers as they would literals.
     static UNKNOWN: Mutex<BTreeMap<Status, (&CStr, &CStr)>> = Mutex::new(BTreeMap::new());
     let keep = |text: String| &*Box::leak(CString::new(text).unwrap_or_default().into());
     *UNKNOWN.lock().entry(status).or_insert_with(|| {

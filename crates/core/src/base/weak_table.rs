@@ -20,7 +20,7 @@ impl<T> WeakTable<T> {
         self.0.lock().values().filter_map(Weak::upgrade).collect()
     }
 
-    /// Registers `object`, unless another thread's got there first. Gives the one that counts.
+    /// Registers `object`, unless another thread has registered one first. Gives the registered one.
     pub fn insert(&self, address: usize, object: &Arc<T>) -> Arc<T> {
         let mut objects = self.0.lock();
         let entry = objects.entry(address).or_default();
@@ -30,7 +30,7 @@ impl<T> WeakTable<T> {
         })
     }
 
-    /// For the object's `Drop`. A live successor at the same address stays.
+    /// For the object's `Drop`. A newer object at the same address stays registered.
     pub fn forget(&self, address: usize) {
         let mut objects = self.0.lock();
         if objects.get(&address).is_some_and(|object| object.strong_count() == 0) {

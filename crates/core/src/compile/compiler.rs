@@ -7,7 +7,7 @@ use cl_sys::CL_INVALID_CONTEXT;
 use crate::base::{Error, Result};
 use crate::opencl::{NativeContext, Platform, Target};
 
-/// It holds no program.
+/// It owns no program, so a program can refer to it without a cycle.
 pub struct Compiler {
     pub native: NativeContext,
     /// Never empty.

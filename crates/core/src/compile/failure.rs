@@ -68,7 +68,7 @@ impl Compiler {
             return Ok(());
         }
         let log_of = |target: &Target| {
-            // A refused request leaves the log of an earlier one behind.
+            // If the driver refused the call, the log is still that of an earlier build.
             let native = native.filter(|_| code != CL_INVALID_OPERATION)?;
             let index = self.targets.iter().position(|own| own.device == target.device)?;
             let failed = native.build_state(target.device) != Ok(CL_BUILD_SUCCESS);
@@ -116,8 +116,8 @@ fn hint_at_space(log: &[u8], flags: &[u8]) -> Option<String> {
     })
 }
 
-/// Whether the same build would surely fail again. A compiler that ran out of something may
-/// give the same status as for a fault in the source, so its log must show such a fault.
+/// Whether the same build would surely fail again. A compiler that runs out of memory or disk may give the same
+/// status as for an error in the source, so the log must show such an error.
 pub fn is_lasting(error: &Error) -> bool {
     // Some logs report a missing function, or an unknown option, without the word "error".
     const FAULTS: &[&str] = &["error", "unresolved", "couldn't create clang invocation"];
@@ -131,7 +131,7 @@ pub fn is_lasting(error: &Error) -> bool {
     }
 }
 
-/// Whether a log or a message says that the machine ran out of something.
+/// Whether a log or a message says that the machine ran out of a resource, such as memory or disk.
 pub fn shows_shortage(text: &str) -> bool {
     const SHORTAGES: &[&str] = &[
         "out of memory",

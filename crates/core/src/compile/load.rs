@@ -37,7 +37,7 @@ fn check_binary(target: &Target, binary: &[u8]) -> Result<()> {
     {
         return Err(Error::new(CL_INVALID_BINARY, fault));
     }
-    // A write past that limit ends the process.
+    // The driver unpacks the binary into files, and a write past the limit on file sizes ends the process.
     if target.profile.archive.is_some() && binary.len() as u64 > process::file_size_limit() {
         let message =
             "the driver unpacks a binary into files, and this one is larger than `ulimit -f` allows";

@@ -20,7 +20,7 @@ pub struct Batch {
     /// In the order of the request.
     pub outcomes: Vec<Made>,
     pub workers: usize,
-    /// Why programs were compiled in this process, if no worker could be had.
+    /// Why no worker could be started, if programs were compiled in this process for that reason.
     pub fallback: Option<Error>,
 }
 
@@ -42,8 +42,8 @@ impl<P: FnMut(Option<(usize, &Made)>) -> bool> Results<P> {
     }
 }
 
-/// Gets each source with its flags, as the one-call path would. `progress` hears of each outcome,
-/// and of nothing while it waits; it gives false to cancel.
+/// Gets each source with its flags, as the one-call path would. `progress` is called with each outcome, and with
+/// `None` while waiting; it returns false to cancel.
 pub fn build(
     context: &Context,
     items: &[(Arc<Source>, Vec<u8>)],
@@ -133,7 +133,8 @@ fn receive(call: &Call, devices: &[Identity], reply: Result<Built>) -> Made {
         entries.filter(|_| request.inputs.doubt().is_none_or(|why| why.reason != Reason::VariablesChanged));
     let Some((native, entries)) = entries.and_then(|entries| Some((request.load(&entries).ok()?, entries)))
     else {
-        // No binary can stand for it. It has not crashed the worker's compiler, so it is built here.
+        // Its binary cannot replace a build from source. It did not crash the worker's compiler, so it is built
+        // here.
         return call.answer();
     };
     outcome.keys = request.plan.keys.clone();

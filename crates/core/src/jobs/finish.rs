@@ -28,7 +28,7 @@ pub struct Finished {
 }
 
 fn count(folder: &Folder) -> usize {
-    // The stores first: each begins its upload before it ends.
+    // Stores are counted first: each begins its upload before it ends, so none is missed.
     runner::list(folder, None, false).filter(|pending| pending.has_work).count()
         + folder.held(PendingKind::Upload).len()
 }
@@ -43,7 +43,7 @@ pub fn count_pending_in(dir: &Path) -> Result<usize> {
     Ok(Folder::open_shipped(dir)?.as_ref().map_or(0, count))
 }
 
-/// Sees that every pending store has a worker. Gives false if one could not be started.
+/// Starts a worker for each queue of pending stores that has none. Gives false if one could not be started.
 pub fn hand_over_pending() -> Result<bool> {
     let settings = Settings::current()?;
     let Some(folder) = Folder::open(settings.dir()?)?.filter(|_| settings.mode == Mode::On) else {

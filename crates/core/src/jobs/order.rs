@@ -11,7 +11,7 @@ struct SameSource {
     /// Taken from the end.
     waiting: Vec<usize>,
     longest: Duration,
-    /// When the first one started, until any ends.
+    /// When the first request started. It is cleared when any of them ends.
     building_since: Option<Instant>,
 }
 

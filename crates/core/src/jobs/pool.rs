@@ -43,13 +43,13 @@ pub struct Pool {
 pub struct Report {
     /// How many workers ran side by side.
     pub workers: usize,
-    /// Why some jobs have no reply, if no worker could be had for them.
+    /// Why no worker could be started, if some jobs have no reply for that reason.
     pub shortfall: Option<Error>,
 }
 
 impl Pool {
-    /// Calls `heard` on this thread with each job's index and reply, and between replies
-    /// with nothing. When it gives false, the workers are stopped. None outlives the call.
+    /// Calls `heard` on this thread with each job's index and reply, and with `None` while waiting. When it returns
+    /// false, the workers are stopped. No worker outlives the call.
     pub fn run(
         &self,
         devices: &[Identity],
@@ -123,7 +123,7 @@ impl Pool {
 
 /// A batch's worker, as its parent sees it.
 struct Worker<'a> {
-    /// Until it is stopped.
+    /// `None` once the worker has been stopped.
     connection: Option<Connection>,
     stop: &'a AtomicBool,
 }
@@ -167,7 +167,7 @@ pub fn serve(parent: Parent) -> Result<()> {
             drop(sender);
         });
         let keep_going = &mut |_| !has_stopped.load(Relaxed);
-        // After a stop, the end of the process is the answer.
+        // A stop gets no reply: the parent waits for this process to end.
         let reply = |reply: Result<Built>| _ = (!has_stopped.load(Relaxed)).then(|| parent.reply(&reply));
         let supervisor = compiler_command(&settings)
             .and_then(|command| Supervisor::new(command, &settings, devices, timeout));

@@ -12,7 +12,8 @@ use crate::model::{Identity, Outcome, Recipe};
 
 #[derive(Serialize, Deserialize)]
 pub enum Ask {
-    /// The first. It is answered once the compiler has a context with such devices. `timeout` is for each job.
+    /// The first message. It is answered once the compiler has a context with such devices. `timeout` is for each
+    /// job.
     Open {
         devices: Vec<Identity>,
         timeout: Duration,
@@ -50,7 +51,7 @@ impl Job {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Built {
     pub outcome: Outcome,
-    /// One for each device, or none if no binary can stand for this program.
+    /// One for each device, or none if this program's binary cannot replace a build from source.
     pub entries: Entries,
     /// Something of this job could get into the next one's entries.
     pub compiler_is_spent: bool,

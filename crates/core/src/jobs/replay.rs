@@ -20,12 +20,13 @@ use crate::storage::Scratch;
 /// Where the compiler finds the headers.
 #[derive(Clone, Copy, PartialEq)]
 enum Headers {
-    /// Where the application did.
+    /// At the paths where the application's build found them.
     InPlace,
-    /// Copies stand in for the working directory, so that the application's is not kept busy.
+    /// Copies replace the headers under the application's working directory, so that the worker does not keep that
+    /// folder in use.
     WorkingDirCopied,
     AllCopied,
-    /// As an application has them when it builds a bundle's source.
+    /// In copies, laid out as for an application that builds a bundle's source.
     AsForBundle,
 }
 
@@ -132,7 +133,7 @@ fn skipped(bypass: Bypass) -> Built {
     Built { outcome: Outcome { bypass: Some(bypass), ..Outcome::default() }, ..Built::default() }
 }
 
-/// It builds nothing that it could not store. The outcome then has the reason.
+/// A program that could not be stored is not built, and the outcome has the reason.
 fn build(request: &Request) -> Result<Built> {
     for step in request.sent.steps() {
         check_flags(step.flags().text().unwrap_or_default(), &request.targets)?;

@@ -22,20 +22,22 @@ use crate::settings::Settings;
 use crate::settings::remote::ADDRESS_VARIABLE;
 use crate::storage::{Folder, PendingFile, PendingKind, remote};
 
-/// An application that has made no new launch for so long is no longer watched. A later run notices the rest.
+/// We stop watching an application after this long without a new kernel launch. A later run adds any further
+/// launches.
 const WATCH_TIME: Duration = Duration::from_secs(600);
 
 /// A file of pending/, and what it says.
 pub struct Pending {
     pub file: PendingFile,
     pub store: PendingStore,
-    /// False for a watch that shows no new launch.
+    /// False if it only watches for new kernel launches, and there are none.
     pub has_work: bool,
     pub is_stored: bool,
     pub application_is_running: bool,
 }
 
-/// Those of this release, in one queue or in all. With `tidies`, it removes those that are damaged or done.
+/// Lists this release's pending stores, in one queue or in all. With `tidies`, it removes those that are damaged or
+/// done.
 pub fn list(folder: &Folder, queue: Option<&Key>, tidies: bool) -> impl Iterator<Item = Pending> {
     let files = [PendingKind::Job, PendingKind::Watch].into_iter().flat_map(|kind| {
         folder.pending_files(kind).into_iter().map(move |file| (file, kind == PendingKind::Watch))
@@ -45,7 +47,7 @@ pub fn list(folder: &Folder, queue: Option<&Key>, tidies: bool) -> impl Iterator
         let remove = || _ = tidies.then(|| files::remove(&file.path));
         let is_damaged = |error: &Error| error.status == OCLSHIM_ERROR_DAMAGED;
         let mut store = PendingStore::read(&file).map_err(|error| is_damaged(&error).then(remove)).ok()?;
-        // Before its launches are read, so that none can come after.
+        // This is checked before the launches are read, so that no launch is missed.
         let application_is_running = process::is_running(store.application_id) && file.age() < WATCH_TIME;
         let has_work = !is_stored || store.add_new_launches();
         if !has_work && !application_is_running {
@@ -149,7 +151,7 @@ impl<'a> Runner<'a> {
         let own = environment::variables_where(|name| is_variable_of_driver(&queue.devices[0], name));
         own.into_iter().for_each(|(name, _)| command.set(name, None));
         queue.variables.iter().for_each(|(name, value)| command.set(name, value.clone()));
-        // What another cache has must still go into this one.
+        // A program that a read-only cache has must still be stored in this one.
         command.set("OCLSHIM_CACHE_PATH", None);
         match !self.is_in_foreground && queue.destination == remote::destination(self.settings) {
             true => remote::pass_on_to(&mut command, self.settings, true),
@@ -172,7 +174,7 @@ impl<'a> Runner<'a> {
 }
 
 impl Drop for Runner<'_> {
-    /// A compiler that was ended may have left copies of headers.
+    /// A compiler that was killed may have left copies of headers.
     fn drop(&mut self) {
         if self.supervisor.take().is_some() {
             self.folder.remove_leftovers();

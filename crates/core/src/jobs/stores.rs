@@ -13,12 +13,13 @@ use crate::settings::Settings;
 use crate::storage::{Folder, PendingKind};
 use crate::worker::{Parent, TICK};
 
-/// Where launches are compiled, a store waits this long for the application to make them, or to end.
+/// On drivers that compile a kernel at its launch, a store waits this long for the application to launch its
+/// kernels or to end.
 const TIME_FOR_LAUNCHES: Duration = Duration::from_secs(2);
 /// A stored program is built again for new launches no more often than this.
 const TIME_BETWEEN_UPDATES: Duration = Duration::from_secs(10);
 const TIME_BETWEEN_LOOKS: Duration = Duration::from_secs(1);
-/// The slot must come free for other queues now and then.
+/// A worker gives up its slot after this many jobs, so that other queues get a turn.
 const JOBS_FOR_ONE_SLOT: usize = 32;
 
 pub fn serve(parent: Parent) -> Result<()> {
@@ -37,7 +38,7 @@ pub fn serve(parent: Parent) -> Result<()> {
     while lock.is_some() {
         let all = Vec::from_iter(open_work());
         if all.is_empty() {
-            // A job that came just before the lock was given up has started no worker.
+            // A job that was queued just before the lock was released has started no worker, so look again.
             drop(lock);
             lock = open_work()
                 .next()

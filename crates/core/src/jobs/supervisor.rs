@@ -22,11 +22,11 @@ use crate::worker::{self, Connection, MOST_MEMORY, Role, TICK};
 
 /// A driver may take seconds to start, when many processes start it at once.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
-/// A compiler's process grows.
+/// A compiler's memory grows with each job, so its process is replaced after this many.
 const JOBS_FOR_ONE_PROCESS: usize = 64;
 const ROOM_TO_COMPILE: u64 = 16 << 20;
 
-/// It is given how long the compiler has so far been kept waiting for a processor, and gives false to cancel.
+/// Gets the time that the compiler has so far waited for a processor, and returns false to cancel.
 pub type KeepGoing<'a> = &'a mut dyn FnMut(Duration) -> bool;
 
 pub struct Supervisor {
@@ -92,7 +92,7 @@ impl Supervisor {
         Ok(Supervisor { command, devices, profile, timeout, process: None, private_cache, was_killed: false })
     }
 
-    /// Sees that a compiler is running, and has the devices.
+    /// Starts a compiler on the devices, unless one is running.
     pub fn start(&mut self, keep_going: KeepGoing) -> Result<()> {
         if self.process.is_some() {
             return Ok(());
@@ -122,7 +122,7 @@ impl Supervisor {
                 .iter()
                 .for_each(|name| _ = files::remove_tree(&dir.join(name)));
         }
-        // A crash before the compiler has seen the program is not the program's.
+        // A crash before the compiler has seen the program is not blamed on the program.
         let started = self.start(keep_going).map_err(|error| match error.status {
             OCLSHIM_ERROR_COMPILER_CRASHED => Error::new(OCLSHIM_ERROR_IO, error.message),
             _ => error,
@@ -188,7 +188,7 @@ impl Supervisor {
         ))
     }
 
-    /// Whether the last job may have failed for want of something, rather than by a fault of its own.
+    /// Whether the last job may have failed for lack of a resource, such as memory or disk.
     pub fn was_short_of_something(&self, cache_dir: &Path) -> bool {
         let dirs = self.private_cache.iter().map(|cache| cache.scratch.path()).chain([cache_dir]);
         self.was_killed

@@ -138,10 +138,10 @@ impl NativeProgram {
         Ok(sizes)
     }
 
-    /// The driver is never told how much room there is, and a binary may have grown since its size was
-    /// given. Oclgrind writes it anew for each query, with the names of all metadata in the context, to
-    /// which another thread's build adds. So there is room to spare, and a copy counts only if the
-    /// sizes are the same after it.
+    /// OpenCL does not tell the driver how large the buffers are, and a binary may have grown since its size was
+    /// queried. Oclgrind serialises it for each query, with the names of all metadata in the context, to which
+    /// another thread's build adds. So the buffers have room to spare, and a copy is accepted only if the sizes are
+    /// unchanged after it.
     fn copy_binaries(&self, slots: usize) -> Result<Vec<Vec<u8>>> {
         const SPARE: usize = 1 << 20;
         const TRIES: usize = 16;

@@ -58,7 +58,7 @@ pub fn choose_targets(targets: &[Target], devices: &[Device]) -> Result<Vec<Targ
     Ok(targets.iter().filter(is_chosen).cloned().collect())
 }
 
-/// Devices that are alike share their entries, so one stands for them all.
+/// Devices with the same identity share their entries, so each identity is listed once.
 pub fn distinct_identities(targets: &[Target]) -> Vec<Identity> {
     let mut distinct: Vec<Identity> = Vec::new();
     for Target { identity, .. } in targets {

@@ -229,7 +229,7 @@ impl Printed {
     }
 }
 
-/// A second path to a folder that tells nothing of where it is. It works for as long as this value lasts.
+/// An alias for a folder that does not reveal its location. It works for as long as this value lasts.
 pub(crate) struct NeutralPath {
     pub path: PathBuf,
     _folder: Option<File>,
@@ -293,7 +293,7 @@ pub(crate) fn tree_disk_size(path: &Path) -> u64 {
     info.disk_size + names.iter().map(|name| tree_disk_size(&path.join(name))).sum::<u64>()
 }
 
-/// Makes a private folder anew, since on ext4 and others it keeps the size that it once needed.
+/// Recreates an empty private folder, since on ext4 and others a folder never shrinks.
 pub(crate) fn shrink_if_empty(dir: &Path) -> io::Result<()> {
     let is_large = system::link_info(dir).is_ok_and(|info| info.disk_size > BLOCK);
     if is_large && fs::remove_dir(dir).is_ok() { make_private_dirs(dir) } else { Ok(()) }

@@ -21,7 +21,7 @@ pub(crate) struct KeptFile {
     descriptor: Mutex<Descriptor>,
 }
 
-/// It is ours for as long as it leads to our file, at a position that nobody else would choose.
+/// A descriptor is still ours if it refers to our file and is at the unusual offset that we gave it.
 struct Descriptor {
     file: ManuallyDrop<File>,
     position: u64,
@@ -61,7 +61,8 @@ impl KeptFile {
         }
         let read = system::read_at(&descriptor.file, bytes, offset);
         let (then, now) = (&self.info, system::describe(&descriptor.file)?);
-        // A copy may keep the size and the time of modification. Removing the file's name changes its other time too.
+        // Copying over the file may keep its size and modification time. Its change time does change, but unlinking
+        // changes that too.
         let has_its_name = || matches!(files::info(&self.path), Ok(Some(named)) if named.id == now.id);
         let is_same = (now.id, now.size, now.modified) == (then.id, then.size, then.modified)
             && (now.changed == then.changed || !has_its_name());

@@ -9,12 +9,13 @@ use super::files;
 use super::lock_marker::Marker;
 use super::system::files::{Holder, describe, open_private, try_lock};
 
-/// Whoever has waited this long in vain takes a marker from a holder that it cannot see.
+/// After waiting this long, a process takes over a marker whose holder it cannot see, such as one on another
+/// machine.
 const WAIT_FOR_UNSEEN: Duration = Duration::from_secs(1);
 
 pub struct FileLock {
     _hold: Hold,
-    /// The file, if it is to go with the lock.
+    /// The lock's file, if it is to be removed on unlocking.
     temporary: Option<PathBuf>,
 }
 
@@ -59,7 +60,8 @@ impl Drop for FileLock {
 fn lock(path: &Path, deadline: Instant) -> io::Result<Option<Hold>> {
     let (started, mut pause) = (Instant::now(), Duration::from_micros(200));
     loop {
-        // Afresh each time: a child that was forked during the wait shares the earlier descriptor.
+        // The file is opened again each time: a child that was forked during the wait shares the earlier
+        // descriptor.
         let file = open_private(path)?;
         let is_last_try = Instant::now() >= deadline;
         // The last holder may have removed the file that we opened.

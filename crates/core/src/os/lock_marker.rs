@@ -30,7 +30,7 @@ pub(super) struct Marker {
 }
 
 impl Marker {
-    /// `None` if someone else has it. With `from_unseen`, only a holder that is seen to run keeps it.
+    /// `None` if someone else has it. With `from_unseen`, it is also taken from a holder on another machine.
     pub fn take(lock: &Path, from_unseen: bool) -> io::Result<Option<Marker>> {
         let (path, machine) = (path_beside(lock), machine().unwrap_or_default());
         let text = format!("{}\n{machine}\n{:?}\n", process::id(), SystemTime::now());
@@ -91,7 +91,7 @@ fn read(path: &Path) -> String {
     String::from_utf8_lossy(&bytes.and_then(Result::ok).unwrap_or_default()).into()
 }
 
-/// The same for processes whose numbers mean the same. Only Linux tells.
+/// Equal for processes that share a PID namespace. Only Linux has it.
 fn machine() -> Option<String> {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
     Some(format!("{} {}", boot.trim(), fs::read_link("/proc/self/ns/pid").ok()?.display()))

@@ -104,7 +104,7 @@ pub(crate) fn parse_path(text: &[u8]) -> Result<PathBuf, &'static str> {
     if memchr::memchr2(b'$', b'%', text).is_none() {
         return Ok(path);
     }
-    // A name that only looks like a variable is proved by being there.
+    // A name that looks like an unexpanded variable is accepted if that file exists.
     let is_variable = |part: &Path| {
         part.file_name().is_some_and(|name| holds_variable(name.as_encoded_bytes())) && !exists(part)
     };

@@ -21,7 +21,7 @@ pub fn is_separator(byte: &u8) -> bool {
     std::path::is_separator((*byte).into())
 }
 
-/// Parts `C:` or `\\server\share` from the rest. On Unix the first is always empty.
+/// Splits `C:` or `\\server\share` from the rest. On Unix the first is always empty.
 pub fn split_drive(path: &[u8]) -> (&[u8], &[u8]) {
     match from_bytes(path).components().next() {
         Some(Component::Prefix(drive)) => path.split_at(drive.as_os_str().len().min(path.len())),

@@ -49,7 +49,7 @@ fn drafts() -> tempfile::Builder<'static, 'static> {
     builder
 }
 
-/// It gets its name last, so that no other user ever finds it closed.
+/// It is made under a temporary name and then renamed, so that no other user finds it without its permissions.
 fn make_subfolder(root: &Path, dir: &Path) -> io::Result<()> {
     fs::create_dir(root).or_else(|cause| if root.exists() { Ok(()) } else { Err(cause) })?;
     let draft = drafts().tempdir_in(root).map_err(|cause| cause.kind())?;

@@ -53,7 +53,8 @@ impl Program {
         provenance.build_again(self.compiler.clone(), built.into())
     }
 
-    /// Lends the binary, since a copy shows in a warm start. Empty for a device that was left out of the build.
+    /// Lends the binary, since copying it would slow a warm start. Empty for a device that was left out of the
+    /// build.
     pub fn with_binary(&self, device: Option<Device>, take: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
         let device = self.device_or_first(device)?;
         let _no_build = self.replaced.write();

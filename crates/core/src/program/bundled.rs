@@ -63,7 +63,7 @@ impl Program {
     }
 }
 
-/// Also gives whether it came from the bundle, or was the context's already.
+/// Also gives whether it was loaded from the bundle now, rather than found in the context.
 fn load(
     context: &Context,
     bundle: &Bundle,

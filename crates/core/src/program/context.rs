@@ -16,7 +16,8 @@ static CONTEXTS: WeakTable<Context> = WeakTable::new();
 static DEFAULT: Mutex<Option<Arc<Context>>> = Mutex::new(None);
 
 pub struct Context {
-    /// Programs hold only this, so that those in the memo go as soon as the user lets go of the context.
+    /// Programs refer to this and not to the context, so the context and its memo are freed when the user releases
+    /// it.
     pub compiler: Arc<Compiler>,
     pub(super) memo: Memo,
     settings: Mutex<ContextSettings>,
@@ -81,7 +82,7 @@ impl Context {
 
     pub fn set_settings(&self, own: ContextSettings) {
         *self.settings.lock() = own;
-        // So that no repeat is answered as before.
+        // Repeated requests must not get answers that were made under the old settings.
         settings::change(|_| ());
     }
 

@@ -13,7 +13,7 @@ use crate::report::counters::{self, Counter};
 use crate::settings;
 
 const MAX_ANSWERS: usize = 1024;
-/// One program may be asked for in many spellings.
+/// One program may be requested with many spellings of its flags.
 const MAX_REPEATS: usize = 4 * MAX_ANSWERS;
 
 type Answer = Result<Arc<Program>>;
@@ -43,14 +43,14 @@ impl<'a> AsAsked<'a> {
     }
 }
 
-/// A request whose repeats may be answered without being looked into.
+/// A request that can be answered again without computing its key.
 struct Repeat {
     source: (Kind, Key, Vec<u8>),
     flags: Vec<u8>,
     options: Options,
     settings_stamp: (u64, u64),
     watch: Watch,
-    /// What its answer is filed under, unless that has been forgotten.
+    /// The key of its answer, which may have been evicted since.
     answer: Key,
 }
 
@@ -78,7 +78,7 @@ impl Memo {
         Memo(Tables { answers: Lru::new(MAX_ANSWERS, 0), repeats: Lru::new(MAX_REPEATS, 0) }.into())
     }
 
-    /// Only a program, and only one that depends on no file.
+    /// The fast path of `repeat`: it gives only a built program that includes no file.
     #[inline]
     pub fn repeat_at_once(&self, asked: &AsAsked) -> Option<Arc<Program>> {
         let Tables { answers, repeats } = &mut *self.0.lock();

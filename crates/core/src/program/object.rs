@@ -22,8 +22,8 @@ pub(super) static PROGRAMS: WeakTable<Program> = WeakTable::new();
 pub struct Program {
     this: Weak<Program>,
     pub(super) state: Mutex<Arc<State>>,
-    /// Written while building or exporting, and read while using what a build frees. Holds
-    /// the `cl_program`s that a rebuild replaced, which callers may still have.
+    /// Locked for writing during a build or an export, and for reading while using anything that a build frees. It
+    /// holds the `cl_program`s that a rebuild replaced, which callers may still have.
     pub(super) replaced: RwLock<Vec<Arc<NativeProgram>>>,
     pub compiler: Arc<Compiler>,
     /// The devices that it may be built for.
@@ -88,7 +88,7 @@ impl Program {
 
     /// As on any hit, a binary that the driver refuses costs a build, and its entry is replaced.
     fn replace_refused(&self, refused: &Request) -> Result<Arc<NativeProgram>> {
-        // A read-only cache keeps it, and the search then passes over it.
+        // A read-only cache cannot remove the entry, so the search skips it.
         let _ = cache::remove(&refused.plan.keys, &refused.plan.settings);
         let (request, _copies) = refused.with_the_same_headers()?;
         let obtained = cache::get(&request, cache::build)?;

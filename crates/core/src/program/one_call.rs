@@ -148,7 +148,7 @@ impl Program {
             Recipe::Build { source: source.clone(), flags: SentFlags::canonical(Flags::parse(flags)?) };
         let call = Call::new(context, &recipe, options, None)?;
         let answer = call.answer();
-        // A repeat shows only in the counters.
+        // A repeated request is counted, but not logged.
         if let (Some(key), Some(Snapshot { watch: Some(watch), .. })) = (call.memo_key, call.snapshot)
             && !call.request.plan.settings.is_watched()
         {

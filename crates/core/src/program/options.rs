@@ -41,7 +41,7 @@ impl Options {
                 Recipe::Compile { source: source.clone(), headers: headers.clone(), flags }
             }
             Recipe::Link { parts, .. } => {
-                // A library was completed when it was got.
+                // A library's recipe was completed when the library was built.
                 let complete = |part: &Arc<Recipe>| {
                     part.source().map_or(Ok(part.clone()), |_| self.complete(part, targets).map(Arc::new))
                 };

@@ -24,7 +24,7 @@ pub struct State {
     pub link: Option<Arc<Recipe>>,
     /// The request, if the load of its entries is left until later.
     pub deferred: Option<Arc<Request>>,
-    /// Those entries, or the ones that were exported at some cost. Otherwise there are none.
+    /// The entries that are yet to be loaded, or ones that were costly to export. Otherwise it is empty.
     pub entries: Entries,
     /// Kept where an export may need a second build.
     pub provenance: Option<Arc<Provenance>>,
@@ -62,7 +62,7 @@ pub struct LastBuild {
     /// What the driver's variables added to them.
     pub injected_flags: Vec<u8>,
     pub devices: Vec<Device>,
-    /// The driver's account of the flags. If it changes, someone built through the native handle.
+    /// The flags as the driver reports them. If they change, someone built through the native handle.
     reported_flags: Option<Vec<u8>>,
 }
 
@@ -112,7 +112,7 @@ impl State {
         })
     }
 
-    /// Of what the cache gave for a request.
+    /// The state of a program that the cache gave for a request.
     pub fn obtained(
         request: &Arc<Request>,
         Obtained { native, outcome, entries }: Obtained,

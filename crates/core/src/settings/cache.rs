@@ -27,7 +27,7 @@ const DEFAULT_SIZE: u64 = 1 << 30;
 const DEFAULT_WAIT: Duration = Duration::from_secs(20);
 const DEFAULT_STORE_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// What calls have set.
+/// The settings that calls of the C API have made, which win over variables.
 #[derive(Clone)]
 pub struct Overrides {
     pub mode: Option<Mode>,
@@ -55,7 +55,7 @@ pub fn change(edit: impl FnOnce(&mut Overrides)) {
     GENERATION.fetch_add(1, SeqCst);
 }
 
-/// Changes with every call and every variable.
+/// Changes whenever a call changes a setting, or a variable changes.
 #[inline]
 pub(crate) fn stamp() -> (u64, u64) {
     (environment::stamp(), GENERATION.load(SeqCst))
@@ -130,7 +130,7 @@ impl Settings {
         let (called, mut first) = (OVERRIDES.lock().clone(), FirstError(None));
         let parse_store =
             |text: &str| StoreTime::ALL.into_iter().find(|time| text.eq_ignore_ascii_case(time.name()));
-        // Elsewhere zero often means no limit. Here it would fail every store.
+        // In other tools zero often means no limit. Here it would fail every store.
         let parse_timeout = |text: &str| parse_time(text).filter(|time| !time.is_zero());
         let parse_log = |text: OsString| {
             let log = Log::parse(text.as_encoded_bytes())?;
@@ -192,7 +192,8 @@ impl Settings {
         self.log.is_some() || self.listener.is_some() || self.tally_file.is_some()
     }
 
-    /// What is kept in memory is filed under this too, so that it does not keep a new folder from being filled.
+    /// Entries in memory are keyed by this too, so that a memory hit does not stop a newly chosen folder from being
+    /// filled.
     pub(crate) fn scope(&self) -> u64 {
         let dir = self.dir.as_deref().map_or(&[][..], paths::to_bytes);
         twox_hash::XxHash3_64::oneshot_with_seed(self.mode as u64, dir)

@@ -108,7 +108,7 @@ impl Trusted {
     }
 }
 
-/// A line is one or more keys, parted by spaces or commas, and then perhaps a label.
+/// A line is one or more keys, separated by spaces or commas, and then perhaps a label.
 fn keys_in(line: &str) -> Result<Vec<Signer>, &'static str> {
     if line.contains(SECRET) {
         return Err("has a secret key; a reader needs only the public one");

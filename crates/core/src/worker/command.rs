@@ -19,7 +19,7 @@ const PATH_VARIABLES: &[&str] = &["LD_LIBRARY_PATH", "OCL_ICD_FILENAMES", "OCL_I
 pub enum Role {
     /// Does a batch's jobs while its parent waits, by supervising a compiler.
     Batch,
-    /// Does a queue's pending stores in the background, likewise.
+    /// Does a queue's pending stores in the background, also by supervising a compiler.
     Store,
     /// Does pending stores at once, while an application and other machines wait for them.
     Foreground,
@@ -51,7 +51,7 @@ pub fn find_command(given: Option<&Path>) -> Result<PathBuf> {
     found.ok_or_else(|| Error::new(OCLSHIM_ERROR_NOT_FOUND, missing))
 }
 
-/// A worker reports nothing: whoever gave it the program does.
+/// A worker neither logs nor counts: the process that gave it the program does.
 pub fn command(role: Role, program: PathBuf, settings: &Settings) -> CommandLine {
     let program = locate(program);
     let mut command =

@@ -28,7 +28,7 @@ pub fn start(command: &CommandLine) -> Result<Connection> {
     greeted.map_err(|error| error.about(format_args!("{} is no use as a worker", command.program.display())))
 }
 
-/// Waits as long as a sound worker may take for an answer that needs no work.
+/// Waits as long as a healthy worker may take for an answer that needs no work.
 fn for_a_while() -> impl FnMut() -> Result<()> {
     let (started, no_answer) = (Instant::now(), || Error::new(OCLSHIM_ERROR_TIMEOUT, "it does not answer"));
     move || if started.elapsed() < Duration::from_secs(10) { Ok(()) } else { Err(no_answer()) }

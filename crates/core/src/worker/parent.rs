@@ -17,8 +17,8 @@ pub const MOST_MEMORY: u64 = 4 << 30;
 pub struct Parent(Channel);
 
 impl Parent {
-    /// Lets go of all that the role does not need of the application's, and answers the greeting.
-    /// The worker calls it before it opens anything.
+    /// Closes the inherited files and drops whatever else the role does not need, then answers the greeting. The
+    /// worker calls it before it opens anything.
     pub fn attach(role: Role) -> Result<Parent> {
         detached::let_go_of_application();
         if matches!(role, Role::Store | Role::Foreground | Role::Remote) {

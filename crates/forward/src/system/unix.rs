@@ -13,7 +13,7 @@ pub const LOADER: &str = if cfg!(target_os = "macos") {
     "libOpenCL.so.1"
 };
 
-/// As it is installed, and as it is built.
+/// The library's file name when installed, and in a build folder.
 const LIBRARIES: [&str; 2] = if cfg!(target_os = "macos") {
     ["liboclshim.1.dylib", "liboclshim.dylib"]
 } else {
@@ -31,7 +31,7 @@ pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty() && !is_privileged)
 }
 
-/// What may be liboclshim, best first.
+/// The paths at which to look for liboclshim, best first.
 pub fn layers() -> impl Iterator<Item = OsString> {
     // SAFETY: dladdr fills the struct, whose name is null or a C string.
     let own = unsafe {
@@ -43,7 +43,7 @@ pub fn layers() -> impl Iterator<Item = OsString> {
     beside.map(OsString::from).chain(once(LIBRARIES[0].into()))
 }
 
-/// What may be the real loader, best first. Some may be missing, or be forwarders.
+/// The paths at which to look for the real loader, best first. Some may be missing, or be forwarders.
 pub fn loaders() -> impl Iterator<Item = OsString> {
     #[cfg(target_env = "gnu")]
     return glibc::loaded_loaders()
@@ -83,8 +83,8 @@ mod glibc {
         loaded_files().into_iter().filter(move |file| file.file_name().is_some_and(is_loader))
     }
 
-    /// Once the forwarder has the loader's name, the dynamic linker looks no further. This goes on
-    /// as it would have: the folders that the user and the application chose, ld.so.cache, the system's.
+    /// The dynamic linker stops searching when it finds the forwarder under the loader's name. This continues that
+    /// search: the user's and the application's folders, then ld.so.cache, then the system's folders.
     pub fn hidden_loaders() -> Vec<PathBuf> {
         // The C library names no folders of its own, so its search path ends with the system's.
         let mut system = search_path("libc.so.6".as_ref());
@@ -147,7 +147,7 @@ mod glibc {
         }
     }
 
-    /// The cache has a 48-byte head, and then 24 bytes a library, with the offsets of its name and its path.
+    /// Reads ld.so.cache: a 48-byte header, then 24 bytes for each library, with the offsets of its name and path.
     fn listed_in_cache() -> Option<Vec<PathBuf>> {
         const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
         let file = std::fs::read("/etc/ld.so.cache").ok()?;

@@ -29,7 +29,7 @@ pub fn layers() -> impl Iterator<Item = OsString> {
     own.map(|own| own.with_file_name("oclshim.dll").into()).into_iter()
 }
 
-/// The system's.
+/// The loader in the system folder.
 pub fn loaders() -> impl Iterator<Item = OsString> {
     // SAFETY: the buffer has the room that it is said to.
     let folder = path_from(|buffer, room| unsafe { GetSystemDirectoryW(buffer, room) });

@@ -126,7 +126,7 @@ pub fn try_lock(file: &File) -> Result<(), TryLockError> {
 
 pub fn set_modified(file: &File, time: SystemTime) -> io::Result<()> {
     let soon = SystemTime::now() + Duration::from_secs(1);
-    // While the time of access is the later one, a read does not write it again.
+    // With `relatime`, a read does not update an access time that is later than the modification time.
     file.set_times(FileTimes::new().set_modified(time).set_accessed(soon))
 }
 
@@ -138,7 +138,8 @@ pub fn persist(file: NamedTempFile, path: &Path) -> Result<File, PersistError> {
     file.persist(path)
 }
 
-/// Keeps a locked file open, if it can in a way that no forked child shares, so that the lock ends with this process.
+/// Keeps a locked file open. Where possible, forked children do not share it, so that the lock ends with this
+/// process.
 pub enum Holder {
     Unshared { _file: Unshared },
     Descriptor(File),

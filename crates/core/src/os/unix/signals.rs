@@ -62,7 +62,7 @@ pub fn interruption() -> Option<c_int> {
 pub fn die_of(signal: c_int) -> ! {
     // SAFETY: plain numbers, and a set that is initialised before use.
     unsafe {
-        // Our core file would replace the one that is wanted.
+        // Our own core dump would overwrite the command's.
         setrlimit(RLIMIT_CORE, &rlimit { rlim_cur: 0, rlim_max: 0 });
         libc::signal(signal, SIG_DFL);
         let mut only: sigset_t = mem::zeroed();

@@ -24,7 +24,7 @@ use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken}
 
 use super::{check, own, wide};
 
-/// As on Unix, 0 stands for those who may do anything anyway.
+/// As on Unix, user 0 stands for the accounts that may do anything.
 const SUPERUSER: u32 = 0;
 pub const THIS_USER: u32 = 1;
 const UNKNOWN_USER: u32 = 2;

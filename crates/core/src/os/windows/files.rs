@@ -55,7 +55,7 @@ pub fn link_info(path: &Path) -> io::Result<FileInfo> {
     describe(&open_to_ask(path, FILE_FLAG_OPEN_REPARSE_POINT)?)
 }
 
-/// These rights stand in the way of no other process, and no other process in theirs.
+/// Opens a file only to query it, which neither blocks other processes nor is blocked by them.
 fn open_to_ask(path: &Path, flags: u32) -> io::Result<File> {
     let mut options = OpenOptions::new();
     options.access_mode(READ_CONTROL | FILE_READ_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS | flags);

@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin. Only the `oclshim` command handles them.
+//! Ctrl-C and the other console events. Only the `oclshim` command handles them.
 
 use std::ffi::c_int;
 use std::io;
