@@ -151,9 +151,9 @@ struct _cl_kernel;
 #define OCLSHIM_PROGRAM_BYPASS_CACHE 1
 
 /**
- * Program option: give a program that no other caller has, and that may be built again.
- * Building one that was loaded from a binary again, with other flags, gives its handle a new
- * `cl_program`, because a binary ignores flags.
+ * Program option: give a program that no other caller has, and that may be built again. If it was
+ * loaded from a binary, building it with other flags gives its handle a new `cl_program`, because
+ * a binary ignores flags.
  */
 #define OCLSHIM_PROGRAM_UNSHARED 2
 
@@ -164,8 +164,8 @@ struct _cl_kernel;
 #define OCLSHIM_PROGRAM_OPENCV_FLAGS 4
 
 /**
- * Program option, for code that asks on every frame: the context also keeps a program that
- * cannot be cached, and a failure that would only happen again. It still notices an edited
+ * Program option, for code that asks on every frame: the context also remembers a program that
+ * cannot be cached, and a build failure that would happen again. It still notices an edited
  * header. Since 1.1.0.
  */
 #define OCLSHIM_PROGRAM_REMEMBER 8
@@ -273,8 +273,9 @@ struct _cl_kernel;
 #define OCLSHIM_CACHE_OFF 3
 
 /**
- * Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, a program is stored in the background
- * where fetching its binary would compile, and otherwise now. Since 1.1.0.
+ * Storing: whatever `OCLSHIM_CACHE_STORE` says. If that is unset, a program is stored in the
+ * background on drivers that compile when asked for a binary, such as PoCL, and at once on others.
+ * Since 1.1.0.
  */
 #define OCLSHIM_STORE_DEFAULT 0
 
@@ -284,7 +285,9 @@ struct _cl_kernel;
 #define OCLSHIM_STORE_NOW 1
 
 /**
- * Storing: by a process that the call starts and nobody waits for, which builds the program again.
+ * Storing: by a worker process, which builds the program again while the caller goes on. If the
+ * worker is stopped, the store stays pending, and a later worker or `oclshim cache wait` finishes
+ * it.
  */
 #define OCLSHIM_STORE_BACKGROUND 2
 
@@ -304,7 +307,7 @@ struct _cl_kernel;
 #define OCLSHIM_COUNTER_CACHE_PATH_HITS 2
 
 /**
- * Counter: requests that were compiled, failed builds included, with nothing to stop caching.
+ * Counter: cacheable requests that had to be compiled, failed builds included.
  */
 #define OCLSHIM_COUNTER_MISSES 3
 
@@ -319,7 +322,7 @@ struct _cl_kernel;
 #define OCLSHIM_COUNTER_DAMAGED 5
 
 /**
- * Counter: sound entries that the driver refused.
+ * Counter: entries that passed their checksum, and that the driver refused.
  */
 #define OCLSHIM_COUNTER_REFUSED 6
 
@@ -329,7 +332,8 @@ struct _cl_kernel;
 #define OCLSHIM_COUNTER_EVICTED 7
 
 /**
- * Counter: over all loaded entries, the time that the first build took less the time to load.
+ * Counter: the time saved, which is each loaded entry's first build time minus its load time,
+ * summed.
  */
 #define OCLSHIM_COUNTER_MICROSECONDS_SAVED 8
 
@@ -364,7 +368,7 @@ struct _cl_kernel;
 #define OCLSHIM_BYPASS_DISABLED 1
 
 /**
- * Bypass reason: the caller asked.
+ * Bypass reason: the caller asked to bypass the cache.
  */
 #define OCLSHIM_BYPASS_REQUESTED 2
 
@@ -505,7 +509,7 @@ typedef struct {
 typedef void (*oclshim_log_callback)(const char *line, void *user_data);
 
 /**
- * What one context has in place of, or besides, the process's cache settings. Since 1.1.0.
+ * One context's own cache folder and log. Since 1.1.0.
  */
 typedef struct {
     /**
@@ -993,7 +997,7 @@ oclshim_status oclshim_device_vendor(oclshim_device device,
                                      size_t *needed);
 
 /**
- * Gives the `OCLSHIM_OPENCV_VENDOR_*` that OpenCV takes it to be from, which decides what
+ * Gives its vendor as OpenCV classifies it, an `OCLSHIM_OPENCV_VENDOR_*`. That decides what
  * `OCLSHIM_PROGRAM_OPENCV_FLAGS` appends. Thread-safe.
  */
 oclshim_status oclshim_device_opencv_vendor(oclshim_device device, uint32_t *vendor);
@@ -1060,8 +1064,9 @@ oclshim_status oclshim_device_info(oclshim_device device,
 oclshim_status oclshim_context_default(oclshim_context *context);
 
 /**
- * As `oclshim_context_default`, owned, with `selector` (see `oclshim_device_select`) standing
- * in for an unset `OCLSHIM_DEVICE` if the default has yet to be made. Thread-safe.
+ * As `oclshim_context_default`, owned. If the default context has yet to be made and
+ * `OCLSHIM_DEVICE` is unset, `selector` chooses its device (see `oclshim_device_select`).
+ * Thread-safe.
  */
 oclshim_status oclshim_context_default_with_selector(const char *selector,
                                                      oclshim_context *context);
@@ -1223,8 +1228,8 @@ oclshim_status oclshim_program_create_kernel(oclshim_program program,
                                              struct _cl_kernel **kernel);
 
 /**
- * Creates a `cl_kernel` for each of its kernels, which you release with `clReleaseKernel`.
- * A size query or a short buffer leaves you none. Thread-safe.
+ * Creates a `cl_kernel` for each of its kernels, which you release with `clReleaseKernel`. After a
+ * size query or a short buffer there are none to release. Thread-safe.
  */
 oclshim_status oclshim_program_create_kernels(oclshim_program program,
                                               struct _cl_kernel **kernels,
@@ -1246,11 +1251,11 @@ oclshim_status oclshim_program_write(oclshim_program program,
 oclshim_status oclshim_program_write_file(oclshim_program program, const char *path);
 
 /**
- * Gives the built program, owned, in a blob of ours or of OpenCV 3. `flags` are those that it
- * must have been built with. The driver sees nothing of a blob that gives
+ * Reads a blob that oclshim or OpenCV 3 wrote, and gives the built program, owned. `flags` are
+ * those that it must have been built with. The driver sees nothing of a blob that gives
  * `OCLSHIM_ERROR_DAMAGED`, `_NEWER_FORMAT`, `_FLAGS_MISMATCH`, `_DEVICE_MISMATCH` or
- * `_DRIVER_MISMATCH`. Unless `options` names devices, the program is for those of the context
- * that the blob has a binary for. Thread-safe.
+ * `_DRIVER_MISMATCH`. Unless `options` names devices, the program is for those of the context that
+ * the blob has a binary for. Thread-safe.
  */
 oclshim_status oclshim_program_read(oclshim_context context,
                                     const void *blob,
@@ -1297,8 +1302,8 @@ oclshim_status oclshim_program_native(oclshim_program program, struct _cl_progra
 int32_t oclshim_program_equal(oclshim_program a, oclshim_program b);
 
 /**
- * Takes a program out of the cache, as far as an `OCLSHIM_FORGET_*` says. Your handle stays
- * yours, and goes on working. Thread-safe.
+ * Removes a program from the cache; an `OCLSHIM_FORGET_*` says from which parts of it. Your handle
+ * stays yours, and goes on working. Thread-safe.
  */
 oclshim_status oclshim_program_forget(oclshim_program program, uint32_t extent);
 
@@ -1332,8 +1337,8 @@ oclshim_status oclshim_program_create(oclshim_context context,
                                       oclshim_program *program);
 
 /**
- * Creates an unbuilt program, owned, from strings run together. As in OpenCL, a string ends at
- * its NUL if `sizes` is NULL or its size is 0. Thread-safe.
+ * Creates an unbuilt program, owned, from concatenated strings. As in OpenCL, a string ends at its
+ * NUL if `sizes` is NULL or its size is 0. Thread-safe.
  */
 oclshim_status oclshim_program_create_from_strings(oclshim_context context,
                                                    const char *const *strings,
@@ -1342,8 +1347,8 @@ oclshim_status oclshim_program_create_from_strings(oclshim_context context,
                                                    oclshim_program *program);
 
 /**
- * Creates an unbuilt program, owned, from text files in a row. Messages name each file and
- * its own lines. Thread-safe.
+ * Creates an unbuilt program, owned, from concatenated text files. Messages name each file and its
+ * own lines. Thread-safe.
  */
 oclshim_status oclshim_program_create_from_files(oclshim_context context,
                                                  const char *const *paths,
@@ -1552,7 +1557,8 @@ oclshim_status oclshim_program_build_info(oclshim_program program,
 
 /**
  * Gives the `OCLSHIM_ORIGIN_*` that says where it came from. A shared program keeps the origin
- * that it had for its first caller; `OCLSHIM_COUNTER_MEMORY_HITS` counts the rest. Thread-safe.
+ * that it had for its first caller; `OCLSHIM_COUNTER_MEMORY_HITS` counts later callers.
+ * Thread-safe.
  */
 oclshim_status oclshim_program_origin(oclshim_program program, uint32_t *origin);
 
@@ -1637,11 +1643,11 @@ oclshim_status oclshim_task_retain(oclshim_task task);
 oclshim_status oclshim_task_release(oclshim_task task);
 
 /**
- * Gets `count` programs as `oclshim_program_get` would, compiling the misses side by side in
- * worker processes. It starts threads and processes, and all have ended when it returns. With
- * no worker to be had, it compiles in this process. `flags` is NULL, or has a string or NULL for
- * each source. It succeeds, and gives the batch, owned, even if programs fail or it is
- * cancelled: ask the batch about each. Thread-safe.
+ * Gets `count` programs as `oclshim_program_get` would, compiling the misses in parallel in worker
+ * processes. It starts threads and processes, and all have ended when it returns. If no worker can
+ * be started, it compiles in this process. `flags` is NULL, or has a string or NULL for each
+ * source. It succeeds, and gives the batch, owned, even if programs fail or it is cancelled: ask
+ * the batch about each. Thread-safe.
  */
 oclshim_status oclshim_batch_build(oclshim_context context,
                                    const oclshim_source *sources,
@@ -1678,13 +1684,13 @@ oclshim_status oclshim_batch_build_log(oclshim_batch batch,
                                        size_t *needed);
 
 /**
- * Gives the number of workers that ran side by side: 0 if none was needed, or none could be
- * had. Thread-safe.
+ * Gives the number of workers that ran in parallel: 0 if none was needed, or none could be
+ * started. Thread-safe.
  */
 oclshim_status oclshim_batch_worker_count(oclshim_batch batch, size_t *count);
 
 /**
- * Copies out why no worker could be had, if programs were compiled in this process for that
+ * Copies out why no worker could be started, if programs were compiled in this process for that
  * reason; otherwise "". Thread-safe.
  */
 oclshim_status oclshim_batch_fallback_message(oclshim_batch batch,
@@ -1709,7 +1715,7 @@ oclshim_status oclshim_batch_release(oclshim_batch batch);
 oclshim_status oclshim_bundle_open_file(const char *path, oclshim_bundle *bundle);
 
 /**
- * The same, owned, for a bundle in memory. Unlike any other input, `bytes` are NOT copied: they
+ * Opens a bundle that is in memory, owned. Unlike any other input, `bytes` are NOT copied: they
  * must stay as they are until the bundle is released. Programs that you got from it stay valid
  * after that. Thread-safe.
  */
@@ -1782,7 +1788,7 @@ oclshim_status oclshim_cache_set_dir(const char *dir);
 oclshim_status oclshim_cache_dir(char *buffer, size_t capacity, size_t *needed);
 
 /**
- * Sets the most bytes in the cache folder, in place of `OCLSHIM_CACHE_SIZE`; 0 undoes that.
+ * Sets the cache folder's size limit in bytes, in place of `OCLSHIM_CACHE_SIZE`; 0 undoes that.
  * Thread-safe.
  */
 oclshim_status oclshim_cache_set_size_limit(uint64_t bytes);
@@ -1837,8 +1843,8 @@ oclshim_status oclshim_cache_set_log(const char *destination);
 oclshim_status oclshim_cache_log(char *buffer, size_t capacity, size_t *needed);
 
 /**
- * Reports what builds would work around in silence: a malformed setting, or a folder or log
- * that cannot be used. Thread-safe.
+ * Fails on a problem that builds would silently work around: a malformed setting, or a folder or
+ * log that cannot be used. Thread-safe.
  */
 oclshim_status oclshim_cache_check(void);
 
