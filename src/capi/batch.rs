@@ -14,11 +14,11 @@ use oclshim_core::program::Made;
 use super::arguments;
 use super::context::oclshim_context;
 use super::guard::{Buffer, guard, produce};
-use super::handles::{Counted, Kind};
+use super::handles::{Counted, HandleKind};
 use super::program::{oclshim_program, oclshim_program_options};
 use super::source::oclshim_source;
 
-static BATCHES: Counted<Batch> = Counted::new(Kind::Batch);
+static BATCHES: Counted<Batch> = Counted::new(HandleKind::Batch);
 
 /// The outcomes of `oclshim_batch_build`. It keeps its programs alive.
 #[repr(C)]

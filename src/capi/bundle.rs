@@ -10,10 +10,10 @@ use oclshim_core::program::Program;
 use super::arguments;
 use super::context::oclshim_context;
 use super::guard::{Buffer, guard, produce};
-use super::handles::{Counted, Kind};
+use super::handles::{Counted, HandleKind};
 use super::program::{oclshim_program, oclshim_program_options};
 
-static BUNDLES: Counted<Bundle> = Counted::new(Kind::Bundle);
+static BUNDLES: Counted<Bundle> = Counted::new(HandleKind::Bundle);
 
 /// Programs for many devices in one file, as `oclshim pack` makes it. Since 1.1.0, as is every
 /// `oclshim_bundle_*` function.

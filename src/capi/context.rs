@@ -11,11 +11,11 @@ use oclshim_core::settings::{self, ContextSettings, Listener};
 
 use super::device::oclshim_device;
 use super::guard::{Buffer, guard, produce};
-use super::handles::{Counted, Kind};
+use super::handles::{Counted, HandleKind};
 use super::{ClContext, arguments};
 
 pub(super) static CONTEXTS: Counted<Context> =
-    Counted::with_one_handle_each(Kind::Context, |context| Some(&context.handle));
+    Counted::with_one_handle_each(HandleKind::Context, |context| Some(&context.handle));
 
 /// An OpenCL context, and the built programs that its callers share.
 #[repr(C)]

@@ -10,11 +10,11 @@ use oclshim_core::opencl::{Device, Info, loader, selector};
 
 use super::enums::Constant;
 use super::guard::{Buffer, produce, produce_pair};
-use super::handles::{Kind, Permanent};
+use super::handles::{HandleKind, Permanent};
 use super::platform::oclshim_platform;
 use super::{ClDevice, arguments};
 
-static DEVICES: Permanent<Device> = Permanent::new(Kind::Device);
+static DEVICES: Permanent<Device> = Permanent::new(HandleKind::Device);
 
 /// An OpenCL device. It lasts as long as the process, even a sub-device, and needs no release.
 #[repr(C)]

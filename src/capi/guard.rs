@@ -127,9 +127,9 @@ impl<T: Copy> Buffer<T> {
 impl Buffer<u8> {
     /// # Safety
     /// As for [`Buffer::new`].
-    pub unsafe fn text(start: *mut c_char, capacity: usize, needed: *mut usize) -> Text {
+    pub unsafe fn text(start: *mut c_char, capacity: usize, needed: *mut usize) -> TextBuffer {
         // SAFETY: by the contract above.
-        Text(unsafe { Buffer::new(start.cast(), capacity, needed) })
+        TextBuffer(unsafe { Buffer::new(start.cast(), capacity, needed) })
     }
 
     /// # Safety
@@ -141,9 +141,9 @@ impl Buffer<u8> {
 }
 
 /// A buffer for text, which gets a final NUL.
-pub struct Text(Buffer<u8>);
+pub struct TextBuffer(Buffer<u8>);
 
-impl Text {
+impl TextBuffer {
     pub fn put(&self, text: impl AsRef<[u8]>) -> Result<()> {
         self.put_bytes(text.as_ref())
     }

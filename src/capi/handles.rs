@@ -17,7 +17,7 @@ const KIND_NAMES: &[&str] =
     &["platform", "device", "context", "source", "program", "task", "batch", "bundle"];
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum HandleKind {
     Platform = 0xC1,
     Device,
     Context,
@@ -28,13 +28,13 @@ pub enum Kind {
     Bundle,
 }
 
-impl Kind {
+impl HandleKind {
     fn name(code: u64) -> Option<&'static str> {
-        KIND_NAMES.get(code.checked_sub(Kind::Platform as u64)? as usize).copied()
+        KIND_NAMES.get(code.checked_sub(HandleKind::Platform as u64)? as usize).copied()
     }
 
     fn position(self) -> usize {
-        self as usize - Kind::Platform as usize
+        self as usize - HandleKind::Platform as usize
     }
 
     fn first_id(self, index: usize) -> u64 {
@@ -44,8 +44,8 @@ impl Kind {
     #[cold]
     #[inline(never)]
     fn refuse(self, id: u64) -> Error {
-        let wanted = Kind::name(self as u64).unwrap_or_default();
-        let fault = match Kind::name(id >> KIND_SHIFT) {
+        let wanted = HandleKind::name(self as u64).unwrap_or_default();
+        let fault = match HandleKind::name(id >> KIND_SHIFT) {
             _ if id == 0 => "is none".into(),
             Some(kind) if kind == wanted => "has been released, or was never given out".into(),
             Some(kind) => format!("is really a {kind} handle"),
@@ -61,38 +61,39 @@ fn index(id: u64) -> usize {
 
 type Object = Arc<dyn Any + Send + Sync>;
 
-struct Slot {
+struct HandleSlot {
     id: u64,
     references: u64,
     object: Option<Object>,
 }
 
 struct Slots {
-    all: Vec<Slot>,
+    all: Vec<HandleSlot>,
     free: Vec<usize>,
 }
 
 impl Slots {
     #[inline]
-    fn live(&mut self, id: u64) -> Option<&mut Slot> {
+    fn live(&mut self, id: u64) -> Option<&mut HandleSlot> {
         self.all.get_mut(index(id)).filter(|slot| slot.id == id && slot.references > 0)
     }
 }
 
 /// The slots of each kind. They share one lock, so that a call can use several handles and take it once.
-pub struct Table([Slots; KIND_NAMES.len()]);
+pub struct HandleTable([Slots; KIND_NAMES.len()]);
 
-static TABLE: Mutex<Table> = Mutex::new(Table([const { Slots { all: Vec::new(), free: Vec::new() } }; _]));
+static TABLE: Mutex<HandleTable> =
+    Mutex::new(HandleTable([const { Slots { all: Vec::new(), free: Vec::new() } }; _]));
 
 /// Hold it briefly: every call on a handle waits for this lock.
 #[inline]
-pub fn lock() -> MutexGuard<'static, Table> {
+pub fn lock() -> MutexGuard<'static, HandleTable> {
     TABLE.lock()
 }
 
-impl Table {
+impl HandleTable {
     #[inline]
-    fn of(&mut self, kind: Kind) -> &mut Slots {
+    fn of(&mut self, kind: HandleKind) -> &mut Slots {
         &mut self.0[kind.position()]
     }
 
@@ -106,18 +107,18 @@ impl Table {
 
 /// Objects that the caller retains and releases.
 pub struct Counted<T> {
-    kind: Kind,
+    kind: HandleKind,
     latest: fn(&T) -> Option<&AtomicU64>,
 }
 
 impl<T: Any + Send + Sync> Counted<T> {
-    pub const fn new(kind: Kind) -> Self {
+    pub const fn new(kind: HandleKind) -> Self {
         Counted { kind, latest: |_| None }
     }
 
     /// An object that already has a handle gets the same one again. `latest` gives the field in
     /// which the object records its handle.
-    pub const fn with_one_handle_each(kind: Kind, latest: fn(&T) -> Option<&AtomicU64>) -> Self {
+    pub const fn with_one_handle_each(kind: HandleKind, latest: fn(&T) -> Option<&AtomicU64>) -> Self {
         Counted { kind, latest }
     }
 
@@ -126,7 +127,7 @@ impl<T: Any + Send + Sync> Counted<T> {
     }
 
     #[inline]
-    pub fn insert_and_unlock(&self, mut table: MutexGuard<Table>, object: Arc<T>) -> Result<u64> {
+    pub fn insert_and_unlock(&self, mut table: MutexGuard<HandleTable>, object: Arc<T>) -> Result<u64> {
         let slots = table.of(self.kind);
         if let Some(slot) = (self.latest)(&object).and_then(|id| slots.live(id.load(Relaxed))) {
             slot.references += 1;
@@ -139,7 +140,7 @@ impl<T: Any + Send + Sync> Counted<T> {
                 let message = format!("there are {index} live handles of this kind; release some");
                 return Err(Error::new(OCLSHIM_ERROR_LIMIT_EXCEEDED, message));
             }
-            slots.all.push(Slot { id: self.kind.first_id(index), references: 0, object: None });
+            slots.all.push(HandleSlot { id: self.kind.first_id(index), references: 0, object: None });
         }
         let slot = &mut slots.all[index];
         (self.latest)(&object).inspect(|id| id.store(slot.id, Relaxed));
@@ -185,12 +186,12 @@ impl<T: Any + Send + Sync> Counted<T> {
 
 /// Values that last as long as the process, each with one id.
 pub struct Permanent<T> {
-    kind: Kind,
+    kind: HandleKind,
     values: Mutex<Vec<T>>,
 }
 
 impl<T: Copy + PartialEq> Permanent<T> {
-    pub const fn new(kind: Kind) -> Self {
+    pub const fn new(kind: HandleKind) -> Self {
         Permanent { kind, values: Mutex::new(Vec::new()) }
     }
 
@@ -220,7 +221,7 @@ mod tests {
     // A unit test, because this many real objects would take gigabytes.
     #[test]
     fn one_handle_too_many_is_refused_until_one_is_released() -> Result<()> {
-        let (handles, object) = (Counted::new(Kind::Batch), Arc::new(7));
+        let (handles, object) = (Counted::new(HandleKind::Batch), Arc::new(7));
         let last = (0..1 << INDEX_BITS).try_fold(0, |_, _| handles.insert(object.clone()))?;
         let refusal = handles.insert(object.clone()).unwrap_err();
         assert_eq!(refusal.status, OCLSHIM_ERROR_LIMIT_EXCEEDED);

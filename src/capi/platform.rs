@@ -11,10 +11,10 @@ use oclshim_core::opencl::{Info, Platform, platform};
 
 use super::device::oclshim_device;
 use super::guard::{self, Buffer, produce, produce_pair};
-use super::handles::{Kind, Permanent};
+use super::handles::{HandleKind, Permanent};
 use super::{ClPlatform, arguments};
 
-static PLATFORMS: Permanent<Platform> = Permanent::new(Kind::Platform);
+static PLATFORMS: Permanent<Platform> = Permanent::new(HandleKind::Platform);
 
 /// An OpenCL platform. It lasts as long as the process, and needs no release.
 #[repr(C)]

@@ -12,12 +12,12 @@ use super::constants::*;
 use super::context::{CONTEXTS, oclshim_context};
 use super::device::oclshim_device;
 use super::guard::{Buffer, guard, produce};
-use super::handles::{self, Counted, Kind};
+use super::handles::{self, Counted, HandleKind};
 use super::source::{SOURCES, oclshim_source};
 use super::{ClKernel, ClProgram, arguments};
 
 pub(super) static PROGRAMS: Counted<Program> =
-    Counted::with_one_handle_each(Kind::Program, |program| Some(&program.handle));
+    Counted::with_one_handle_each(HandleKind::Program, |program| Some(&program.handle));
 
 /// An OpenCL program. It keeps its context's `cl_context` alive.
 #[repr(C)]

@@ -11,7 +11,7 @@ use super::enums::Constant;
 use super::guard::{Buffer, guard, produce};
 use super::handles::{self, Counted};
 
-pub(super) static SOURCES: Counted<Source> = Counted::new(handles::Kind::Source);
+pub(super) static SOURCES: Counted<Source> = Counted::new(handles::HandleKind::Source);
 
 /// What a program is made from. It never changes, belongs to no context, and needs no OpenCL.
 #[repr(C)]

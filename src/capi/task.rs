@@ -10,12 +10,12 @@ use oclshim_core::program::{Made, Program, Task};
 use super::context::oclshim_context;
 use super::device::oclshim_device;
 use super::guard::{self, guard, produce};
-use super::handles::{Counted, Kind};
+use super::handles::{Counted, HandleKind};
 use super::program::{PROGRAMS, oclshim_program};
 use super::program_steps::{building, compiling, linking};
 use super::source::oclshim_source;
 
-static TASKS: Counted<Task> = Counted::new(Kind::Task);
+static TASKS: Counted<Task> = Counted::new(HandleKind::Task);
 
 /// Work that an `_async` call started. Wait for it before the process exits.
 #[repr(C)]

@@ -7,8 +7,8 @@ use cl_sys::*;
 use oclshim_core::model::{Bypass, Kind, Reason, Recipe, Source, Step};
 use oclshim_core::opencl::table::ProgramCallback;
 
-use super::request::{Arguments, list};
-use super::step::Call;
+use super::request::{BuildArguments, list};
+use super::step::StepCall;
 use super::tracked;
 
 pub unsafe extern "system" fn clBuildProgram(
@@ -19,13 +19,13 @@ pub unsafe extern "system" fn clBuildProgram(
     callback: ProgramCallback,
     user_data: *mut c_void,
 ) -> cl_int {
-    let arguments = Arguments { count, devices, options, callback, user_data };
+    let arguments = BuildArguments { count, devices, options, callback, user_data };
     // SAFETY: the application's call, passed on.
-    let make = |program, Arguments { count, devices, options, callback, user_data }| unsafe {
+    let make = |program, BuildArguments { count, devices, options, callback, user_data }| unsafe {
         below!(clBuildProgram(program, count, devices, options, callback, user_data))
     };
     let recipe = |source, flags| Ok(Recipe::Build { source, flags });
-    Call { step: Step::Build, arguments, make: &make, recipe: &recipe }.run(program)
+    StepCall { step: Step::Build, arguments, make: &make, recipe: &recipe }.run(program)
 }
 
 pub unsafe extern "system" fn clCompileProgram(
@@ -39,10 +39,10 @@ pub unsafe extern "system" fn clCompileProgram(
     callback: ProgramCallback,
     user_data: *mut c_void,
 ) -> cl_int {
-    let arguments = Arguments { count, devices, options, callback, user_data };
+    let arguments = BuildArguments { count, devices, options, callback, user_data };
     // SAFETY: the application's call, passed on; its lists and names are read as the driver would.
     unsafe {
-        let make = |program, Arguments { count, devices, options, callback, user_data }| {
+        let make = |program, BuildArguments { count, devices, options, callback, user_data }| {
             below!(clCompileProgram(
                 program,
                 count,
@@ -70,6 +70,6 @@ pub unsafe extern "system" fn clCompileProgram(
                 || Bypass::new(Reason::UncertainSource, "a header in memory is not a text with a name");
             Ok(Recipe::Compile { source, flags, headers: headers.ok_or_else(unknown)? })
         };
-        Call { step: Step::Compile, arguments, make: &make, recipe: &recipe }.run(program)
+        StepCall { step: Step::Compile, arguments, make: &make, recipe: &recipe }.run(program)
     }
 }

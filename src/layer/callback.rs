@@ -14,22 +14,22 @@ use oclshim_core::opencl::NativeProgram;
 use oclshim_core::opencl::table::ProgramCallback;
 use parking_lot::Mutex;
 
-use super::request::Arguments;
+use super::request::BuildArguments;
 use super::tracked;
 
 /// The application's callback, and the program to give it.
 #[derive(Clone, Copy)]
-pub struct Notice {
+pub struct AppCallback {
     callback: ProgramCallback,
     user_data: usize,
     /// 0 for a link, whose program the driver will name.
     program: usize,
 }
 
-impl Notice {
-    pub fn new(arguments: &Arguments, program: cl_program) -> Notice {
+impl AppCallback {
+    pub fn new(arguments: &BuildArguments, program: cl_program) -> AppCallback {
         let user_data = arguments.user_data.expose_provenance();
-        Notice { callback: arguments.callback, user_data, program: program.expose_provenance() }
+        AppCallback { callback: arguments.callback, user_data, program: program.expose_provenance() }
     }
 
     pub fn deliver(self) {
@@ -52,7 +52,7 @@ enum Stage {
 
 /// The callbacks that are being held, by number. The driver gets the number as its user data, so a late callback
 /// that we have abandoned finds nothing.
-static WAITING: Mutex<BTreeMap<usize, (Notice, Stage)>> = Mutex::new(BTreeMap::new());
+static WAITING: Mutex<BTreeMap<usize, (AppCallback, Stage)>> = Mutex::new(BTreeMap::new());
 static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
 
 /// A held callback. It is delivered once the driver has called back and the hook has ended, in either order.
@@ -60,7 +60,7 @@ pub struct Held(Option<usize>);
 
 impl Held {
     /// Puts the layer's callback in place of the application's, if it gave one.
-    pub fn replace(notice: Notice, arguments: &mut Arguments) -> Held {
+    pub fn replace(notice: AppCallback, arguments: &mut BuildArguments) -> Held {
         let Some(mut waiting) = notice.callback.and_then(|_| tracked::lock(&WAITING)) else {
             return Held(None);
         };
@@ -149,8 +149,9 @@ mod tests {
             (None, false, 0),
         ] {
             let (devices, options, user_data) = (ptr::null(), ptr::null(), ptr::null_mut());
-            let mut arguments = Arguments { count: 0, devices, options, callback: Some(count), user_data };
-            let held = Held::replace(Notice::new(&arguments, ptr::null_mut()), &mut arguments);
+            let mut arguments =
+                BuildArguments { count: 0, devices, options, callback: Some(count), user_data };
+            let held = Held::replace(AppCallback::new(&arguments, ptr::null_mut()), &mut arguments);
             let data = arguments.user_data;
             if is_early {
                 called_by_driver(ptr::null_mut(), data);

@@ -13,10 +13,10 @@ use oclshim_core::report::Event;
 use oclshim_core::settings::Settings;
 use once_cell::sync::OnceCell;
 
-use super::{PASS_THROUGH, Reply, guarded, hooks};
+use super::{InfoBuffer, PASS_THROUGH, guarded, hooks};
 
 /// The dispatch tables that connect the layer to one loader.
-struct Place {
+struct DispatchTables {
     /// A copy of the dispatch table below.
     below: Vec<AtomicPtr<c_void>>,
     api: Api,
@@ -24,14 +24,14 @@ struct Place {
     own: Vec<AtomicPtr<c_void>>,
 }
 
-static PLACE: OnceCell<Place> = OnceCell::new();
+static TABLES: OnceCell<DispatchTables> = OnceCell::new();
 
-fn place() -> &'static Place {
-    PLACE.get().expect("hooks are handed out only once the table below is known")
+fn tables() -> &'static DispatchTables {
+    TABLES.get().expect("hooks are handed out only once the table below is known")
 }
 
 pub fn api() -> &'static Api {
-    &place().api
+    &tables().api
 }
 
 /// A driver may call OpenCL by name, which leads back to the hooks. The layer ignores the programs that it creates
@@ -42,7 +42,7 @@ macro_rules! shielded {
             $(unsafe extern "system" fn $name($($argument: $type),*) -> $result {
                 type Function = unsafe extern "system" fn($($type),*) -> $result;
                 let before = PASS_THROUGH.replace(1);
-                let function = place().below[slot::$name].load(Relaxed);
+                let function = tables().below[slot::$name].load(Relaxed);
                 // SAFETY: only a slot that has its function gets a shield, and the arguments are the caller's.
                 let result = unsafe { mem::transmute::<*mut c_void, Function>(function)($($argument),*) };
                 PASS_THROUGH.set(before);
@@ -78,7 +78,7 @@ pub unsafe extern "system" fn clGetLayerInfo(
         _ => return CL_INVALID_VALUE,
     };
     // SAFETY: by the contract above.
-    unsafe { Reply { capacity, value, needed }.send(answer) }
+    unsafe { InfoBuffer { capacity, value, needed }.send(answer) }
 }
 
 /// Takes the dispatch table below, and gives ours. Where ours has no hook, the loader uses the one below.
@@ -104,11 +104,11 @@ pub unsafe extern "system" fn clInitLayer(
     }
     // Hidden programs outlive a loader that is closed, and need its functions and its drivers.
     // This is done outside the `OnceCell`, for which a thread that is loading a library may be waiting.
-    if PLACE.get().is_none() {
+    if TABLES.get().is_none() {
         library::keep_loaded(clInitLayer as *const c_void);
         target.iter().for_each(|function| library::keep_loaded(*function));
     }
-    let place = PLACE.get_or_init(|| {
+    let place = TABLES.get_or_init(|| {
         let own: Vec<_> = target.iter().map(|_| AtomicPtr::default()).collect();
         for (slot, hook) in hooks().into_iter().filter(|(slot, _)| !below(*slot).is_null()) {
             own[slot].store(hook.cast_mut(), Relaxed);
@@ -116,7 +116,11 @@ pub unsafe extern "system" fn clInitLayer(
         let function = |slot| shield(slot).filter(|_| !below(slot).is_null()).unwrap_or(below(slot));
         // SAFETY: a dispatch table holds each function at its slot, and they now stay loaded.
         let api = unsafe { Api::new(|_, slot| function(slot)) };
-        Place { below: target.iter().map(|function| AtomicPtr::new(function.cast_mut())).collect(), api, own }
+        DispatchTables {
+            below: target.iter().map(|function| AtomicPtr::new(function.cast_mut())).collect(),
+            api,
+            own,
+        }
     });
     // The hooks cannot tell two loaders apart, so only the first gets them, as often as it asks.
     if !place.below.iter().map(|function| function.load(Relaxed).cast_const()).eq(target.iter().copied()) {

@@ -10,7 +10,7 @@ use oclshim_core::format::{Answer, KernelDetails};
 use oclshim_core::opencl::{NativeKernel, NativeProgram};
 
 use super::stand_in::StandIn;
-use super::{Reply, api, optionally, tracked};
+use super::{InfoBuffer, api, optionally, tracked};
 
 pub unsafe extern "system" fn clCreateKernel(
     program: cl_program,
@@ -108,7 +108,7 @@ pub unsafe extern "system" fn clGetKernelInfo(
     value: *mut c_void,
     needed: *mut usize,
 ) -> cl_int {
-    let reply = Reply { capacity, value, needed };
+    let reply = InfoBuffer { capacity, value, needed };
     // SAFETY: the application's call, answered or passed on.
     unsafe {
         let answer = |stand_in: &StandIn| match name {
@@ -132,7 +132,7 @@ pub unsafe extern "system" fn clGetKernelArgInfo(
     value: *mut c_void,
     needed: *mut usize,
 ) -> cl_int {
-    let reply = Reply { capacity, value, needed };
+    let reply = InfoBuffer { capacity, value, needed };
     // SAFETY: the application's call, answered or passed on.
     unsafe {
         let ask = || below!(clGetKernelArgInfo(kernel, index, name, capacity, value, needed));
@@ -185,8 +185,8 @@ unsafe fn details(
 /// Gives what the kernel that was built from source gave, value or error.
 ///
 /// # Safety
-/// As for [`Reply::send`].
-unsafe fn repeat(stored: Option<Answer>, reply: Reply) -> Option<cl_int> {
+/// As for [`InfoBuffer::send`].
+unsafe fn repeat(stored: Option<Answer>, reply: InfoBuffer) -> Option<cl_int> {
     // SAFETY: by the contract above.
     Some(stored?.map_or_else(|code| code, |value| unsafe { reply.send(&value) }))
 }

@@ -13,15 +13,15 @@ use oclshim_core::model::{Bypass, Reason, Recipe, SentFlags, Step, Verdict};
 use oclshim_core::opencl::table::ProgramCallback;
 use oclshim_core::opencl::{Info, NativeProgram, Target, devices_of};
 
-use super::callback::{Held, Notice};
-use super::request::{Arguments, compiler_of, list, result_of};
+use super::callback::{AppCallback, Held};
+use super::request::{BuildArguments, compiler_of, list, result_of};
 use super::stand_in::{Share, StandIn};
-use super::tracked::{self, Part};
+use super::tracked::{self, LinkPart};
 use super::{api, optionally, serves};
 
 struct LinkCall<'a> {
     context: cl_context,
-    arguments: Arguments,
+    arguments: BuildArguments,
     inputs: &'a [cl_program],
     /// What the application gets, once that is known.
     result: Option<(cl_program, cl_int)>,
@@ -41,9 +41,9 @@ fn native(program: cl_program) -> Option<ManuallyDrop<NativeProgram>> {
 
 impl LinkCall<'_> {
     /// What `input` was made from, if that is known and the same for all the targets.
-    fn part(&self, input: cl_program, targets: &[Target]) -> Option<Part> {
+    fn part(&self, input: cl_program, targets: &[Target]) -> Option<LinkPart> {
         let (tracked, native) = (tracked::program(input)?, native(input)?);
-        let covers = |part: &&Part| targets.iter().all(|target| part.devices.contains(&target.device));
+        let covers = |part: &&LinkPart| targets.iter().all(|target| part.devices.contains(&target.device));
         let part = tracked.history.lock().parts.iter().find(covers)?.clone();
         let is_spared = |target: &Target| {
             tracked
@@ -117,7 +117,11 @@ impl LinkCall<'_> {
         tracked.set_stand_in(stand_in);
         tracked.history.lock().collector = collector;
         if !provenance.recipe.is_executable() {
-            tracked.history.lock().parts.push(Part { devices: devices_of(targets), provenance, is_traced });
+            tracked.history.lock().parts.push(LinkPart {
+                devices: devices_of(targets),
+                provenance,
+                is_traced,
+            });
         }
         if is_hit {
             self.result = Some((ManuallyDrop::new(linked).raw(), CL_SUCCESS));
@@ -135,8 +139,8 @@ impl LinkCall<'_> {
         }
         let (mut arguments, mut code) = (self.arguments, CL_SUCCESS);
         let flags = flags.and_then(|flags| CString::new(flags).ok());
-        self.held = Some(Held::replace(Notice::new(&self.arguments, ptr::null_mut()), &mut arguments));
-        let Arguments { count, devices, options, callback, user_data } = arguments;
+        self.held = Some(Held::replace(AppCallback::new(&self.arguments, ptr::null_mut()), &mut arguments));
+        let BuildArguments { count, devices, options, callback, user_data } = arguments;
         let options = flags.as_ref().map_or(options, |flags| flags.as_ptr());
         let (input_count, inputs) = (inputs.len() as cl_uint, inputs.as_ptr());
         // SAFETY: the application's call, passed on with a list of the same length.
@@ -182,7 +186,8 @@ pub unsafe extern "system" fn clLinkProgram(
     user_data: *mut c_void,
     code: *mut cl_int,
 ) -> cl_program {
-    let (started, arguments) = (Instant::now(), Arguments { count, devices, options, callback, user_data });
+    let (started, arguments) =
+        (Instant::now(), BuildArguments { count, devices, options, callback, user_data });
     // SAFETY: the application's list, read as the driver would.
     let given = unsafe { list(input_count, inputs) };
     let Some(inputs) = given.filter(|given| !given.is_empty()) else {
@@ -216,7 +221,7 @@ pub unsafe extern "system" fn clLinkProgram(
     }
     match link.held {
         Some(held) => held.finish_link(program, status),
-        None => Notice::new(&arguments, program).deliver(),
+        None => AppCallback::new(&arguments, program).deliver(),
     }
     program
 }

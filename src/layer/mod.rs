@@ -73,13 +73,13 @@ fn serves() -> bool {
 
 /// Where a `clGet*Info` call wants its answer.
 #[derive(Clone, Copy)]
-struct Reply {
+struct InfoBuffer {
     capacity: usize,
     value: *mut c_void,
     needed: *mut usize,
 }
 
-impl Reply {
+impl InfoBuffer {
     /// # Safety
     /// `value` is null or has room for `capacity` bytes, and `needed` is null or writable.
     unsafe fn send(self, answer: &[u8]) -> cl_int {

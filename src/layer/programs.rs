@@ -10,7 +10,7 @@ use oclshim_core::model::{Bypass, Kind, Reason, Source};
 use oclshim_core::opencl::{Device, Info, NativeProgram};
 
 use super::stand_in::{Answerer, StandIn};
-use super::{Reply, api, optionally, serves, tracked};
+use super::{InfoBuffer, api, optionally, serves, tracked};
 
 fn source(kind: Kind, parts: &[&[u8]]) -> Result<Source, Bypass> {
     if parts.iter().map(|part| part.len()).sum::<usize>() > MAX_SOURCE_SIZE {
@@ -114,7 +114,7 @@ pub unsafe extern "system" fn clGetProgramInfo(
     let asked = stand_in.as_ref().map_or(program, |stand_in| stand_in.loaded());
     // SAFETY: the application's call, answered or passed on; after success, its buffer holds the count.
     unsafe {
-        let reply = Reply { capacity, value, needed };
+        let reply = InfoBuffer { capacity, value, needed };
         if let Some(code) = stand_in.as_ref().and_then(|stand_in| answer(stand_in, name, reply)) {
             return code;
         }
@@ -155,7 +155,7 @@ pub unsafe extern "system" fn clGetProgramBuildInfo(
             }),
         };
         match answerer {
-            Answerer::Stored(answer) => Reply { capacity, value, needed }.send(&answer),
+            Answerer::Stored(answer) => InfoBuffer { capacity, value, needed }.send(&answer),
             Answerer::Driver(asked, device) => {
                 below!(clGetProgramBuildInfo(asked, device, name, capacity, value, needed))
             }
@@ -167,7 +167,7 @@ pub unsafe extern "system" fn clGetProgramBuildInfo(
 ///
 /// # Safety
 /// `reply` is the application's for that query.
-unsafe fn answer(stand_in: &StandIn, name: cl_uint, reply: Reply) -> Option<cl_int> {
+unsafe fn answer(stand_in: &StandIn, name: cl_uint, reply: InfoBuffer) -> Option<cl_int> {
     // SAFETY: by the contract above, which for binaries means a pointer for each: null, or with room for it.
     unsafe {
         match name {
@@ -184,9 +184,9 @@ unsafe fn answer(stand_in: &StandIn, name: cl_uint, reply: Reply) -> Option<cl_i
                 }
                 for (index, binary) in binaries.iter().enumerate().filter(|_| !reply.value.is_null()) {
                     let value = reply.value.cast::<*mut c_void>().add(index).read_unaligned();
-                    Reply { capacity: binary.len(), value, needed: ptr::null_mut() }.send(binary);
+                    InfoBuffer { capacity: binary.len(), value, needed: ptr::null_mut() }.send(binary);
                 }
-                Some(Reply { value: ptr::null_mut(), ..reply }.send(&vec![0; size]))
+                Some(InfoBuffer { value: ptr::null_mut(), ..reply }.send(&vec![0; size]))
             }
             CL_PROGRAM_KERNEL_NAMES
                 if stand_in.profile().binaries_reorder_kernels && stand_in.kernels.len() > 1 =>

@@ -17,7 +17,7 @@ use super::{guarded, serves, why_off};
 
 /// What a build, a compile and a link all take. It lasts no longer than the call.
 #[derive(Clone, Copy)]
-pub struct Arguments {
+pub struct BuildArguments {
     pub count: cl_uint,
     pub devices: *const cl_device_id,
     pub options: *const c_char,
@@ -38,7 +38,7 @@ pub unsafe fn list<'a, T>(count: cl_uint, start: *const T) -> Option<&'a [T]> {
     }
 }
 
-impl Arguments {
+impl BuildArguments {
     /// Empty for all. `None` if the call is malformed, which is for the driver to say.
     pub fn devices(&self) -> Option<&[cl_device_id]> {
         // SAFETY: the application's list, read as the driver would.

@@ -13,27 +13,27 @@ use oclshim_core::format::{Entry, Facts};
 use oclshim_core::model::{Bypass, Reason, Recipe, SentFlags, Source, Step, Verdict};
 use oclshim_core::opencl::{Device, NativeProgram, Target, devices_of};
 
-use super::callback::{Held, Notice};
-use super::request::{Arguments, compiler_of, result_of};
+use super::callback::{AppCallback, Held};
+use super::request::{BuildArguments, compiler_of, result_of};
 use super::stand_in::{Share, StandIn, replay};
-use super::tracked::{self, History, Part, Tracked};
+use super::tracked::{self, History, LinkPart, Tracked};
 use super::{api, optionally};
 
 /// The application's call, in a form that can be made on any program.
-pub struct Call<'a> {
+pub struct StepCall<'a> {
     pub step: Step,
-    pub arguments: Arguments,
-    pub make: &'a dyn Fn(cl_program, Arguments) -> cl_int,
+    pub arguments: BuildArguments,
+    pub make: &'a dyn Fn(cl_program, BuildArguments) -> cl_int,
     pub recipe: &'a dyn Fn(Arc<Source>, SentFlags) -> Result<Recipe, Bypass>,
 }
 
 /// A call in progress, while its program's history is locked.
 struct StepInProgress<'a> {
-    call: &'a Call<'a>,
+    call: &'a StepCall<'a>,
     tracked: &'a Tracked,
     history: &'a mut History,
     program: &'a NativeProgram,
-    notice: Notice,
+    notice: AppCallback,
     /// The code for the application, once it is known.
     code: Option<cl_int>,
     /// The driver's callback, unless it is the layer that must call back.
@@ -45,7 +45,7 @@ pub fn is_refusal(code: cl_int) -> bool {
     matches!(code, CL_INVALID_OPERATION | CL_INVALID_DEVICE | CL_INVALID_VALUE)
 }
 
-impl Call<'_> {
+impl StepCall<'_> {
     /// Lets the cache try, has the driver do whatever is left, and calls the application back.
     pub fn run(&self, program: cl_program) -> cl_int {
         let (started, arguments) = (Instant::now(), self.arguments);
@@ -61,7 +61,7 @@ impl Call<'_> {
         };
         // SAFETY: a tracked program is live, and its callback is held back for as long as this is used.
         let native = unsafe { NativeProgram::borrow(api(), program) };
-        let notice = Notice::new(&arguments, program);
+        let notice = AppCallback::new(&arguments, program);
         let Some(mut history) = tracked::lock(&tracked.history) else {
             return (self.make)(program, arguments);
         };
@@ -173,7 +173,7 @@ impl StepInProgress<'_> {
         self.history.collector = collector.filter(|_| is_hit || !is_rebuild);
         if !provenance.recipe.is_executable() {
             let is_traced = is_rebuild && !is_hit;
-            self.history.parts.push(Part { devices: devices_of(&targets), provenance, is_traced });
+            self.history.parts.push(LinkPart { devices: devices_of(&targets), provenance, is_traced });
         }
         Some(Ok(()))
     }

@@ -37,14 +37,14 @@ pub struct History {
     /// It has specialization constants, which are in no key.
     pub is_specialized: bool,
     /// No two have a device in common.
-    pub parts: Vec<Part>,
+    pub parts: Vec<LinkPart>,
     /// Set while the kernels that are created from it may add their answers to its cache entries.
     pub collector: Option<KernelCollector>,
 }
 
 /// An object or a library, as a link needs to know it.
 #[derive(Clone)]
-pub struct Part {
+pub struct LinkPart {
     pub devices: Vec<Device>,
     pub provenance: Arc<Provenance>,
     /// Its program had been built or compiled before, which may have affected it.

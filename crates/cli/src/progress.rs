@@ -19,20 +19,20 @@ pub struct Ending {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
+enum EndingKind {
     Built,
     Cached,
     Skipped,
     Failed,
 }
 
-impl Status {
+impl EndingKind {
     fn word(self) -> &'static str {
         match self {
-            Status::Built => "built",
-            Status::Cached => "cached",
-            Status::Skipped => "skipped",
-            Status::Failed => "failed",
+            EndingKind::Built => "built",
+            EndingKind::Cached => "cached",
+            EndingKind::Skipped => "skipped",
+            EndingKind::Failed => "failed",
         }
     }
 }
@@ -44,12 +44,12 @@ impl Ending {
         Ending { name, result, log }
     }
 
-    fn status(&self) -> Status {
+    fn status(&self) -> EndingKind {
         match &self.result {
-            Ok(outcome) if outcome.verdict() == Verdict::Hit => Status::Cached,
-            Ok(outcome) if outcome.origin == Origin::Caller => Status::Skipped,
-            Ok(_) => Status::Built,
-            Err(_) => Status::Failed,
+            Ok(outcome) if outcome.verdict() == Verdict::Hit => EndingKind::Cached,
+            Ok(outcome) if outcome.origin == Origin::Caller => EndingKind::Skipped,
+            Ok(_) => EndingKind::Built,
+            Err(_) => EndingKind::Failed,
         }
     }
 
@@ -114,7 +114,7 @@ fn located_first(line: &str) -> String {
 pub struct Progress {
     bar: ProgressBar,
     total: usize,
-    ended: Vec<Status>,
+    ended: Vec<EndingKind>,
     quiet: bool,
 }
 
@@ -162,14 +162,15 @@ impl Progress {
     /// Gives the time taken.
     pub fn finish(self) -> Duration {
         self.bar.finish_and_clear();
-        let tally = |status: Status| {
+        let tally = |status: EndingKind| {
             let count = self.ended.iter().filter(|each| **each == status).count();
             (count > 0).then(|| format!(", {count} {}", status.word()))
         };
-        let tallies: String = [Status::Built, Status::Cached, Status::Skipped, Status::Failed]
-            .into_iter()
-            .filter_map(tally)
-            .collect();
+        let tallies: String =
+            [EndingKind::Built, EndingKind::Cached, EndingKind::Skipped, EndingKind::Failed]
+                .into_iter()
+                .filter_map(tally)
+                .collect();
         let (programs, time) = (counted(self.total, "program"), self.bar.elapsed());
         if signals::interruption().is_some() {
             output::say(format_args!("interrupted after {} of {programs}", self.ended.len()));

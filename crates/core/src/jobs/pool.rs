@@ -76,7 +76,7 @@ impl Pool {
         let use_worker = |replies: mpsc::Sender<(usize, Result<Built>)>| {
             let mut is_first = true;
             while !queue.lock().is_empty() && !stop.load(Relaxed) {
-                let worker = match Worker::start(&command, &open, &stop) {
+                let worker = match BatchWorker::start(&command, &open, &stop) {
                     Ok(worker) => worker,
                     Err(error) => return *refusal.lock() = Some(error),
                 };
@@ -122,15 +122,15 @@ impl Pool {
 }
 
 /// A batch's worker, as its parent sees it.
-struct Worker<'a> {
+struct BatchWorker<'a> {
     /// `None` once the worker has been stopped.
     connection: Option<Connection>,
     stop: &'a AtomicBool,
 }
 
-impl<'a> Worker<'a> {
-    fn start(command: &CommandLine, open: &Ask, stop: &'a AtomicBool) -> Result<Worker<'a>> {
-        let worker = Worker { connection: Some(worker::start(command)?), stop };
+impl<'a> BatchWorker<'a> {
+    fn start(command: &CommandLine, open: &Ask, stop: &'a AtomicBool) -> Result<BatchWorker<'a>> {
+        let worker = BatchWorker { connection: Some(worker::start(command)?), stop };
         let useless =
             |error: Error| error.about(format_args!("{} is no use as a worker", command.program.display()));
         worker.ask(open).flatten().map(|_| worker).map_err(useless)
@@ -147,7 +147,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-impl Drop for Worker<'_> {
+impl Drop for BatchWorker<'_> {
     fn drop(&mut self) {
         self.connection.take().map(|connection| connection.tell(&Ask::Stop));
     }

@@ -14,7 +14,7 @@ use crate::compile::Entries;
 use crate::driver::{Profile, profile_of};
 use crate::model::{Identity, Origin};
 use crate::os::child::{self, Child};
-use crate::os::files::{self, NeutralPath, Printed};
+use crate::os::files::{self, CapturedOutput, NeutralPath};
 use crate::os::{CommandLine, library, process};
 use crate::settings::Settings;
 use crate::storage::Scratch;
@@ -44,7 +44,7 @@ pub struct Supervisor {
 struct Process {
     child: Child,
     connection: Connection,
-    printed: Option<Printed>,
+    printed: Option<CapturedOutput>,
     jobs_done: usize,
 }
 
@@ -97,10 +97,11 @@ impl Supervisor {
         if self.process.is_some() {
             return Ok(());
         }
-        let (printed, program) = (Printed::new(), self.command.program.clone());
+        let (printed, program) = (CapturedOutput::new(), self.command.program.clone());
         let (command, secrets) = worker::withhold_secrets(&self.command);
-        let (child, channel) = Child::start(&command, TICK, printed.as_ref().and_then(Printed::for_child))
-            .map_err(|cause| Error::io("start", &program, cause))?;
+        let (child, channel) =
+            Child::start(&command, TICK, printed.as_ref().and_then(CapturedOutput::for_child))
+                .map_err(|cause| Error::io("start", &program, cause))?;
         let connection = Connection::greet(channel, &secrets, patience(&child, START_TIMEOUT, keep_going))?;
         self.process = Some(Process { child, connection, printed, jobs_done: 0 });
         let open =

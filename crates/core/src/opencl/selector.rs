@@ -10,7 +10,7 @@ use crate::os::parse;
 pub const VARIABLE: &str = "OCLSHIM_DEVICE";
 
 /// A device type and, for GPUs, whether it must or must not share the host's memory.
-type Wanted = (cl_device_type, Option<bool>);
+type TypeFilter = (cl_device_type, Option<bool>);
 
 /// The default device, and why it is that one. `fallback` stands in for an unset variable.
 pub fn default_device(fallback: &str) -> Result<(Device, String)> {
@@ -54,7 +54,7 @@ pub fn select(selector: &str) -> Result<Device> {
     let contains = |object: &dyn Info, query, part| object.text(query).is_ok_and(|name| name.contains(part));
     let named = platforms.iter().filter(|platform| contains(*platform, CL_PLATFORM_NAME, platform_part));
     let candidates =
-        |wanted: Wanted| named.clone().flat_map(move |platform| usable_devices(platform, wanted));
+        |wanted: TypeFilter| named.clone().flat_map(move |platform| usable_devices(platform, wanted));
     let mut candidates = wanted.into_iter().flat_map(candidates);
     let found = match index {
         Some(index) => candidates.nth(index),
@@ -66,7 +66,7 @@ pub fn select(selector: &str) -> Result<Device> {
     })
 }
 
-fn parse_type(name: &str) -> Result<Wanted, String> {
+fn parse_type(name: &str) -> Result<TypeFilter, String> {
     Ok(match name.to_ascii_lowercase().as_str() {
         "gpu" => (CL_DEVICE_TYPE_GPU, None),
         "dgpu" => (CL_DEVICE_TYPE_GPU, Some(false)),
@@ -84,7 +84,7 @@ fn parse_type(name: &str) -> Result<Wanted, String> {
 }
 
 /// One broken driver must not hide the others' devices, so errors count as none.
-fn usable_devices(platform: &Platform, (types, unified): Wanted) -> Vec<Device> {
+fn usable_devices(platform: &Platform, (types, unified): TypeFilter) -> Vec<Device> {
     let is = |device: &Device, query| device.number(query).is_ok_and(|value| value != 0);
     let mut devices = platform.devices(types).unwrap_or_default();
     devices.retain(|device| {

@@ -210,11 +210,11 @@ impl TemporaryDir {
 }
 
 /// A file with no name, which collects what a child process prints.
-pub(crate) struct Printed(File);
+pub(crate) struct CapturedOutput(File);
 
-impl Printed {
-    pub fn new() -> Option<Printed> {
-        tempfile::tempfile().ok().map(Printed)
+impl CapturedOutput {
+    pub fn new() -> Option<CapturedOutput> {
+        tempfile::tempfile().ok().map(CapturedOutput)
     }
 
     pub fn for_child(&self) -> Option<File> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::files;
 use super::lock_marker::Marker;
-use super::system::files::{Holder, describe, open_private, try_lock};
+use super::system::files::{LockedFile, describe, open_private, try_lock};
 
 /// After waiting this long, a process takes over a marker whose holder it cannot see, such as one on another
 /// machine.
@@ -21,7 +21,7 @@ pub struct FileLock {
 
 enum Hold {
     System {
-        _holder: Holder,
+        _holder: LockedFile,
     },
     /// Where the file system gives no locks.
     Marker {
@@ -44,7 +44,7 @@ impl FileLock {
     pub fn is_held(path: &Path) -> bool {
         File::open(path).is_ok_and(|file| {
             let locked = try_lock(&file);
-            drop(Holder::new(file));
+            drop(LockedFile::new(file));
             locked.is_err_and(|why| matches!(why, TryLockError::WouldBlock) || Marker::is_held(path))
         })
     }
@@ -68,7 +68,7 @@ fn lock(path: &Path, deadline: Instant) -> io::Result<Option<Hold>> {
         let is_in_place =
             || io::Result::Ok(files::info(path)?.map(|there| there.id) == Some(describe(&file)?.id));
         match try_lock(&file) {
-            Ok(()) if is_in_place()? => return Ok(Some(Hold::System { _holder: Holder::new(file) })),
+            Ok(()) if is_in_place()? => return Ok(Some(Hold::System { _holder: LockedFile::new(file) })),
             Ok(()) | Err(TryLockError::WouldBlock) => {}
             Err(TryLockError::Error(_)) => {
                 if let Some(_marker) =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::object::Rebuild;
-use super::state::{Loaded, State};
+use super::state::{OriginalBuild, State};
 use super::{Call, Context, Made, Options, Program};
 use crate::base::status::{
     OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_DEVICE_MISMATCH, OCLSHIM_ERROR_DRIVER_MISMATCH,
@@ -99,7 +99,7 @@ fn load(
     )?;
     let state = State {
         outcome: Origin::Bundle.into(),
-        loaded: Some(Loaded::from_entries(targets[0].profile, &entries).into()),
+        loaded: Some(OriginalBuild::from_entries(targets[0].profile, &entries).into()),
         ..State::built(Some(native), Flags::parse(&packed.flags)?, injected, &targets)
     };
     let rebuild = if options.unshared { Rebuild::Allowed } else { Rebuild::Refused("came from a bundle") };

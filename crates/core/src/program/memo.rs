@@ -16,11 +16,11 @@ const MAX_ANSWERS: usize = 1024;
 /// One program may be requested with many spellings of its flags.
 const MAX_REPEATS: usize = 4 * MAX_ANSWERS;
 
-type Answer = Result<Arc<Program>>;
+type MemoAnswer = Result<Arc<Program>>;
 
 /// A request exactly as the caller made it. That, the settings and the headers' time stamps
 /// decide the answer, with no parsing and no allocation.
-pub struct AsAsked<'a> {
+pub struct RawRequest<'a> {
     source: &'a Source,
     flags: &'a [u8],
     options: &'a Options,
@@ -29,9 +29,9 @@ pub struct AsAsked<'a> {
     settings_stamp: (u64, u64),
 }
 
-impl<'a> AsAsked<'a> {
+impl<'a> RawRequest<'a> {
     #[inline]
-    pub fn new(source: &'a Source, flags: &'a [u8], options: &'a Options) -> AsAsked<'a> {
+    pub fn new(source: &'a Source, flags: &'a [u8], options: &'a Options) -> RawRequest<'a> {
         let name = XxHash3_64::oneshot(source.name()).rotate_left(1);
         let devices =
             options.devices.iter().fold(0u64, |hash, device| hash.rotate_left(7) ^ device.raw() as u64);
@@ -39,7 +39,7 @@ impl<'a> AsAsked<'a> {
             | u64::from(options.remember) << 1
             | u64::from(options.load_later) << 2;
         let hash = source.short_digest() ^ XxHash3_64::oneshot(flags) ^ name ^ devices ^ choices;
-        AsAsked { source, flags, options, hash, settings_stamp: settings::stamp() }
+        RawRequest { source, flags, options, hash, settings_stamp: settings::stamp() }
     }
 }
 
@@ -56,7 +56,7 @@ struct Repeat {
 
 impl Repeat {
     #[inline]
-    fn is(&self, AsAsked { source, flags, options, settings_stamp, .. }: &AsAsked) -> bool {
+    fn is(&self, RawRequest { source, flags, options, settings_stamp, .. }: &RawRequest) -> bool {
         self.settings_stamp == *settings_stamp
             && self.flags == *flags
             && self.options == **options
@@ -66,7 +66,7 @@ impl Repeat {
 }
 
 struct Tables {
-    answers: Lru<Key, Answer>,
+    answers: Lru<Key, MemoAnswer>,
     repeats: Lru<u64, Arc<Repeat>>,
 }
 
@@ -80,7 +80,7 @@ impl Memo {
 
     /// The fast path of `repeat`: it gives only a built program that includes no file.
     #[inline]
-    pub fn repeat_at_once(&self, asked: &AsAsked) -> Option<Arc<Program>> {
+    pub fn repeat_at_once(&self, asked: &RawRequest) -> Option<Arc<Program>> {
         let Tables { answers, repeats } = &mut *self.0.lock();
         let repeat = repeats.get(&asked.hash).filter(|repeat| repeat.watch.is_empty() && repeat.is(asked))?;
         let program = answers.get(&repeat.answer)?.as_ref().ok()?;
@@ -88,14 +88,14 @@ impl Memo {
         Some(program.clone())
     }
 
-    pub fn repeat(&self, asked: &AsAsked) -> Option<Answer> {
+    pub fn repeat(&self, asked: &RawRequest) -> Option<MemoAnswer> {
         let repeat = self.0.lock().repeats.get(&asked.hash).filter(|repeat| repeat.is(asked))?.clone();
         let answer = self.find(&repeat.answer).filter(|answer| answer.is_ok() || asked.options.remember)?;
         repeat.watch.is_current().then(|| counters::add(Counter::MemoryHits, 1)).map(|()| answer)
     }
 
-    pub fn allow_repeats(&self, asked: &AsAsked, answer: Key, watch: Watch) {
-        let AsAsked { source, settings_stamp, .. } = *asked;
+    pub fn allow_repeats(&self, asked: &RawRequest, answer: Key, watch: Watch) {
+        let RawRequest { source, settings_stamp, .. } = *asked;
         let source = (source.kind(), *source.digest(), source.name().into());
         let repeat = Repeat {
             source,
@@ -108,12 +108,12 @@ impl Memo {
         self.0.lock().repeats.insert(asked.hash, repeat.into(), 0);
     }
 
-    pub fn find(&self, key: &Key) -> Option<Answer> {
+    pub fn find(&self, key: &Key) -> Option<MemoAnswer> {
         self.0.lock().answers.get(key).cloned()
     }
 
     /// Gives the answer that is now filed under `key`: an earlier program wins.
-    pub fn insert(&self, key: Key, answer: Answer) -> Answer {
+    pub fn insert(&self, key: Key, answer: MemoAnswer) -> MemoAnswer {
         let mut tables = self.0.lock();
         let earlier = tables.answers.get(&key).filter(|earlier| earlier.is_ok()).cloned();
         let _evicted = earlier.is_none().then(|| tables.answers.insert(key, answer.clone(), 0));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::memo::AsAsked;
+use super::memo::RawRequest;
 use super::object::Rebuild;
 use super::state::State;
 use super::{Context, Options, Program};
@@ -131,7 +131,7 @@ impl Program {
         flags: &[u8],
         options: &Options,
     ) -> Option<Arc<Program>> {
-        source.is_hashed().then(|| context.memo.repeat_at_once(&AsAsked::new(source, flags, options)))?
+        source.is_hashed().then(|| context.memo.repeat_at_once(&RawRequest::new(source, flags, options)))?
     }
 
     pub fn get(
@@ -140,7 +140,7 @@ impl Program {
         flags: &[u8],
         options: &Options,
     ) -> Result<Arc<Program>> {
-        let asked = AsAsked::new(source, flags, options);
+        let asked = RawRequest::new(source, flags, options);
         if let Some(answer) = context.memo.repeat(&asked) {
             return answer;
         }

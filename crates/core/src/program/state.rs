@@ -18,7 +18,7 @@ pub struct State {
     /// Empty until it is needed, for a program that is loaded later.
     pub native: OnceCell<Arc<NativeProgram>>,
     pub last_build: Option<LastBuild>,
-    pub loaded: Option<Arc<Loaded>>,
+    pub loaded: Option<Arc<OriginalBuild>>,
     pub outcome: Outcome,
     /// For a program that was linked in one call.
     pub link: Option<Arc<Recipe>>,
@@ -34,17 +34,17 @@ pub struct State {
 
 /// For a program from stored binaries: what the build that made them would have answered.
 #[derive(Default)]
-pub struct Loaded {
+pub struct OriginalBuild {
     /// By target.
     pub logs: Vec<Vec<u8>>,
     /// The kernels' names in their order, where a binary loses that.
     pub kernel_order: Option<Vec<Vec<u8>>>,
 }
 
-impl Loaded {
-    pub fn from_entries(profile: &Profile, entries: &Entries) -> Loaded {
+impl OriginalBuild {
+    pub fn from_entries(profile: &Profile, entries: &Entries) -> OriginalBuild {
         let names = || entries[0].kernels().into_iter().map(|kernel| kernel.name).collect();
-        Loaded {
+        OriginalBuild {
             logs: entries.iter().map(|entry| entry.facts.log.clone()).collect(),
             kernel_order: profile
                 .binaries_reorder_kernels
@@ -121,7 +121,7 @@ impl State {
         let is_built = outcome.origin == Origin::Built;
         Ok(State {
             collector: KernelCollector::new(request, &outcome, &entries).map(|new| Mutex::new(new).into()),
-            loaded: (!is_built).then(|| Loaded::from_entries(profile, &entries).into()),
+            loaded: (!is_built).then(|| OriginalBuild::from_entries(profile, &entries).into()),
             outcome,
             link: recipe.source().is_none().then(|| recipe.clone()),
             deferred: native.is_none().then(|| request.clone()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cl_sys::CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 
 use super::object::Rebuild;
-use super::state::{Loaded, State};
+use super::state::{OriginalBuild, State};
 use super::{Options, Program};
 use crate::base::limits::MAX_BLOB_SIZE;
 use crate::base::status::{
@@ -94,7 +94,7 @@ impl Program {
         let native = compiler.load(&stored.collect::<Vec<_>>(), blob.source.as_deref())?;
         let logs = matched.iter().map(|(_, stored)| stored.log.clone()).collect();
         let state = State {
-            loaded: Some(Loaded { logs, ..Loaded::default() }.into()),
+            loaded: Some(OriginalBuild { logs, ..OriginalBuild::default() }.into()),
             outcome: Origin::Blob.into(),
             ..State::built(Some(native), blob.flags.clone(), blob.injected_flags.clone(), &targets)
         };

@@ -64,7 +64,7 @@ impl Connection {
         request: &impl Serialize,
         mut keep_waiting: impl FnMut() -> Result<()>,
     ) -> Result<Reply> {
-        let mut stream = Patient { channel: &self.0, keep_waiting: &mut keep_waiting, stopped: None };
+        let mut stream = RetryingChannel { channel: &self.0, keep_waiting: &mut keep_waiting, stopped: None };
         let reply = send(&mut stream, request).and_then(|()| receive(&mut stream));
         let ended = || Error::new(OCLSHIM_ERROR_IO, "the process ended, or is of another release");
         reply.map_err(|_| stream.stopped.unwrap_or_else(ended))
@@ -86,13 +86,13 @@ pub(super) fn receive<T: DeserializeOwned>(mut stream: impl Read) -> io::Result<
 }
 
 /// A channel that tries again after each tick, until it is told to stop.
-struct Patient<'a> {
+struct RetryingChannel<'a> {
     channel: &'a Channel,
     keep_waiting: &'a mut dyn FnMut() -> Result<()>,
     stopped: Option<Error>,
 }
 
-impl Patient<'_> {
+impl RetryingChannel<'_> {
     fn retry(&mut self, mut transfer: impl FnMut(&Channel) -> io::Result<usize>) -> io::Result<usize> {
         while self.stopped.is_none() && self.channel.is_ours() {
             match transfer(self.channel) {
@@ -105,13 +105,13 @@ impl Patient<'_> {
     }
 }
 
-impl Read for Patient<'_> {
+impl Read for RetryingChannel<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.retry(|mut channel| channel.read(buffer))
     }
 }
 
-impl Write for Patient<'_> {
+impl Write for RetryingChannel<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.retry(|mut channel| channel.write(bytes))
     }

@@ -121,7 +121,7 @@ mod glibc {
     /// The folders in which a loaded file's libraries are looked for.
     fn search_path(file: &Path) -> Vec<PathBuf> {
         #[repr(C)]
-        struct Folder(*const c_char, c_uint);
+        struct SearchFolder(*const c_char, c_uint);
         #[repr(C)]
         #[derive(Clone, Copy, Default)]
         struct Head {
@@ -142,7 +142,7 @@ mod glibc {
                 && libc::dlinfo(handle, libc::RTLD_DI_SERINFO, buffer.as_mut_ptr().cast()) == 0;
             libc::dlclose(handle);
             let count = if is_filled { heads[0].count as usize } else { 0 };
-            let folders = std::slice::from_raw_parts(buffer.as_ptr().add(1).cast::<Folder>(), count);
+            let folders = std::slice::from_raw_parts(buffer.as_ptr().add(1).cast::<SearchFolder>(), count);
             folders.iter().map(|folder| path(folder.0)).collect()
         }
     }

@@ -140,24 +140,24 @@ pub fn persist(file: NamedTempFile, path: &Path) -> Result<File, PersistError> {
 
 /// Keeps a locked file open. Where possible, forked children do not share it, so that the lock ends with this
 /// process.
-pub enum Holder {
+pub enum LockedFile {
     Unshared { _file: Unshared },
     Descriptor(File),
 }
 
-impl Holder {
-    pub fn new(file: File) -> Holder {
+impl LockedFile {
+    pub fn new(file: File) -> LockedFile {
         match Unshared::new(&file) {
-            Some(_file) => Holder::Unshared { _file },
-            None => Holder::Descriptor(file),
+            Some(_file) => LockedFile::Unshared { _file },
+            None => LockedFile::Descriptor(file),
         }
     }
 }
 
-impl Drop for Holder {
+impl Drop for LockedFile {
     fn drop(&mut self) {
         // Closing is not enough if a child was forked meanwhile.
-        if let Holder::Descriptor(file) = self {
+        if let LockedFile::Descriptor(file) = self {
             let _ = flock(file, libc::LOCK_UN);
         }
     }

@@ -15,13 +15,13 @@ use windows_sys::Win32::System::Threading::{
 
 use super::channel::Channel;
 use super::check;
-use super::spawn::{Job, nowhere, spawn};
+use super::spawn::{JobObject, nowhere, spawn};
 use crate::os::command::CommandLine;
 
 /// Dropping it ends the child, with all that it started.
 pub struct Child {
     /// Until it has been ended.
-    process: Option<(OwnedHandle, Job)>,
+    process: Option<(OwnedHandle, JobObject)>,
 }
 
 impl Child {
@@ -34,7 +34,7 @@ impl Child {
         let ((channel, theirs), errors) =
             (Channel::pair(timeout)?, errors.map_or_else(nowhere, |file| Ok(file.into()))?);
         // A compiler that crashes must end, and not wait behind a dialog.
-        let job = Job::new(JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, None)?;
+        let job = JobObject::new(JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, None)?;
         let process = spawn(command, [theirs, nowhere()?, errors], Some(&job))?;
         Ok((Child { process: Some((process, job)) }, channel))
     }

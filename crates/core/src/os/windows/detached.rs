@@ -9,7 +9,7 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::channel::Channel;
-use super::spawn::{Job, nowhere, spawn};
+use super::spawn::{JobObject, nowhere, spawn};
 use crate::os::command::CommandLine;
 
 /// Starts a process on a console of its own, with the other end of the channel as its standard input.
@@ -25,7 +25,7 @@ pub fn let_go_of_application() {}
 pub fn limit_memory(bytes: u64) {
     // SAFETY: this handle is always open.
     let own = unsafe { BorrowedHandle::borrow_raw(GetCurrentProcess()) };
-    if let Ok(job) = Job::new(0, bytes.try_into().ok()) {
+    if let Ok(job) = JobObject::new(0, bytes.try_into().ok()) {
         let _ = job.add(own);
         // Closing it would end this process.
         std::mem::forget(job);

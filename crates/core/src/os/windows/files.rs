@@ -294,15 +294,15 @@ pub fn try_lock(file: &File) -> Result<(), TryLockError> {
 }
 
 /// Keeps a locked file open. No child inherits it, so the lock ends with this process.
-pub struct Holder(File);
+pub struct LockedFile(File);
 
-impl Holder {
-    pub fn new(file: File) -> Holder {
-        Holder(file)
+impl LockedFile {
+    pub fn new(file: File) -> LockedFile {
+        LockedFile(file)
     }
 }
 
-impl Drop for Holder {
+impl Drop for LockedFile {
     /// Closing would free the lock too, but only when the system gets round to it.
     fn drop(&mut self) {
         // SAFETY: the handle is open.

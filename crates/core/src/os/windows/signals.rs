@@ -12,7 +12,7 @@ use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetCon
 use windows_sys::Win32::System::JobObjects::JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK;
 use windows_sys::core::BOOL;
 
-use super::spawn::Job;
+use super::spawn::JobObject;
 
 static CAUGHT: AtomicBool = AtomicBool::new(false);
 
@@ -69,7 +69,7 @@ pub fn run_in_our_place(command: &mut Command) -> io::Result<ExitStatus> {
     // SAFETY: the handler does nothing.
     unsafe { SetConsoleCtrlHandler(Some(leave_to_the_command), 1) };
     // What the command starts may outlive it, as it would without us.
-    let job = Job::new(JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK, None)?;
+    let job = JobObject::new(JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK, None)?;
     let mut child = command.spawn()?;
     // It fails for a command that has ended already.
     let _ = job.add(child.as_handle());

@@ -23,11 +23,11 @@ pub fn nowhere() -> io::Result<OwnedHandle> {
 }
 
 /// Its processes are ended when it is dropped, or when this process dies.
-pub struct Job(OwnedHandle);
+pub struct JobObject(OwnedHandle);
 
-impl Job {
+impl JobObject {
     /// `most_memory` is for each process.
-    pub fn new(more_limits: JOB_OBJECT_LIMIT, most_memory: Option<usize>) -> io::Result<Job> {
+    pub fn new(more_limits: JOB_OBJECT_LIMIT, most_memory: Option<usize>) -> io::Result<JobObject> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | more_limits;
         if let Some(most) = most_memory {
@@ -39,7 +39,7 @@ impl Job {
         unsafe {
             let job = own(CreateJobObjectW(null(), null()))?;
             check(SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size))?;
-            Ok(Job(job))
+            Ok(JobObject(job))
         }
     }
 
@@ -53,7 +53,7 @@ impl Job {
 pub fn spawn(
     command: &CommandLine,
     standard: [OwnedHandle; 3],
-    job: Option<&Job>,
+    job: Option<&JobObject>,
 ) -> io::Result<OwnedHandle> {
     // Absolute, so that nothing is searched for.
     let program = std::path::absolute(&command.program)?;
