@@ -1,15 +1,16 @@
-"""An unmodified application's first run: with every cache empty, and on a new machine that has a bundle."""
+"""What oclshim costs a first run, with every cache empty; and what a large bundle costs."""
 
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from functools import partial
 
 from machine import (
-    LAYER,
     OCLSHIM,
     OUT,
+    UNDER_LAYER,
     Command,
     Machine,
     Row,
@@ -18,11 +19,10 @@ from machine import (
     output,
     pair,
     report,
+    stop_workers,
     wall_seconds,
 )
-from programs import NO_OPENCV_CACHE, recording
-
-UNDER_LAYER: Variables = {"OPENCL_LAYERS": str(LAYER)}
+from programs import NO_OPENCV_CACHE, darktable_basic, pyfai_integrator
 
 
 def check_compiles_nothing(command: Command, variables: Variables) -> None:
@@ -34,15 +34,15 @@ def check_compiles_nothing(command: Command, variables: Variables) -> None:
         sys.exit(f"{command[0]} should have had only hits: {summary}")
 
 
-def first_run(machine: Machine) -> Iterator[Row]:
-    def cold(command: Command, more: Variables) -> float:
-        variables = machine.empty_caches() | NO_OPENCV_CACHE | more
-        seconds = wall_seconds(command, variables)
-        # Stops the worker, which would otherwise run into the next contender's time.
-        output([OCLSHIM, "cache", "clear"], variables)
-        output([OCLSHIM, "cache", "wait"], variables)
-        return seconds
+def cold_seconds(machine: Machine, command: Command, more: Variables) -> float:
+    variables = machine.empty_caches() | NO_OPENCV_CACHE | more
+    seconds = wall_seconds(command, variables)
+    stop_workers(variables)
+    return seconds
 
+
+def first_run(machine: Machine) -> Iterator[Row]:
+    cold = partial(cold_seconds, machine)
     for name, program in [("the OpenCV pipeline", "opencv_pipeline"), ("one of 150 kernels", "one_of_many")]:
         command: Command = [OUT / program]
         runs = {"plain": partial(cold, command, {}), "layer": partial(cold, command, UNDER_LAYER)}
@@ -55,21 +55,46 @@ def first_run(machine: Machine) -> Iterator[Row]:
         yield Row(measure, pair(times["layer"], times["plain"]), times["layer"] / times["plain"], at_most=1.1)
 
 
-def bundle_start(machine: Machine) -> Iterator[Row]:
-    bundle, local = machine.folder() / "opencv.bundle", {"OCLSHIM_CACHE_DIR": str(machine.folder())}
-    output(
-        [OCLSHIM, "pack", recording(machine), "--strip-source", "-o", bundle], machine.empty_caches() | local
+def library_first_run(machine: Machine) -> Iterator[Row]:
+    for name, folder in [
+        ("darktable's basic.cl", darktable_basic(machine)),
+        ("pyFAI's CSR integrator", pyfai_integrator(machine)),
+    ]:
+        runs = {
+            way: partial(cold_seconds, machine, [OUT / "get_programs", way, folder], {})
+            for way in ["oclshim", "driver"]
+        }
+        times = in_turn(9, runs)
+        ours, plain = times["oclshim"], times["driver"]
+        yield Row(
+            f"first run of {name}: through the library / plain", pair(ours, plain), ours / plain, at_most=1.1
+        )
+
+
+def busy_machine(machine: Machine) -> Iterator[Row]:
+    """Work that keeps every core busy, while a worker has the stores of the pipeline's first run to do."""
+    stored: list[int] = []
+
+    def work(more: Variables) -> float:
+        variables = machine.empty_caches() | NO_OPENCV_CACHE
+        output([OUT / "opencv_pipeline"], variables | more)
+        before = report([OCLSHIM, "cache", "stats", "--json"], variables)
+        start = time.perf_counter()
+        spin = [sys.executable, "-c", "for _ in range(300_000_000): pass"]
+        for process in [subprocess.Popen(spin) for _ in range(machine.cores)]:
+            process.wait()
+        seconds = time.perf_counter() - start
+        after = report([OCLSHIM, "cache", "stats", "--json"], variables)
+        if more:
+            stored.append(after["entries"] - before["entries"])
+        stop_workers(variables)
+        return seconds
+
+    times = in_turn(5, {"worker": partial(work, UNDER_LAYER), "alone": partial(work, {})})
+    measure = (
+        f"work on every core: beside a worker, which stored {min(stored)} to {max(stored)} programs / alone"
     )
-    command: Command = [OUT / "opencv_pipeline"]
-    caches: dict[str, Variables] = {"local": local, "bundle": {"OCLSHIM_CACHE_PATH": str(bundle)}}
-    check_compiles_nothing(command, machine.empty_caches() | caches["bundle"])
-
-    def start(more: Variables) -> float:
-        return wall_seconds(command, machine.empty_caches() | NO_OPENCV_CACHE | UNDER_LAYER | more)
-
-    times = in_turn(7, {name: partial(start, more) for name, more in caches.items()})
-    measure = "a new machine's first run of the OpenCV pipeline: from a bundle / from a warm local cache"
-    yield Row(measure, pair(times["bundle"], times["local"]), times["bundle"] / times["local"], at_most=1.1)
+    yield Row(measure, pair(times["worker"], times["alone"]), times["worker"] / times["alone"], at_most=1.1)
 
 
 def many_bundled(machine: Machine) -> Iterator[Row]:

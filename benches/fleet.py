@@ -3,7 +3,6 @@
 import os
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -48,36 +47,6 @@ def valkey(folder: Path) -> Iterator[str]:
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def remote_start(machine: Machine) -> Iterator[Row]:
-    folder = machine.folder()
-    key, log = folder / "key", folder / "log"
-    trusted = output([OCLSHIM, "keygen", key], {}).decode()
-    warm: Variables = {"OCLSHIM_CACHE_DIR": str(folder / "cache")}
-
-    def run(variables: Variables) -> tuple[float, list[str]]:
-        """On a machine whose other caches are empty. Gives the time, and what the log says of each program."""
-        log.write_text("")
-        layered = {"OPENCL_LAYERS": str(LAYER), "OPENCV_OPENCL_CACHE_ENABLE": "0", "OCLSHIM_LOG": str(log)}
-        seconds = wall_seconds([OUT / "opencv_pipeline"], machine.empty_caches() | layered | variables)
-        return seconds, [" ".join(line.split()[1:3]) for line in log.read_text().splitlines()]
-
-    count = run(warm | {"OCLSHIM_CACHE_STORE": "now"})[1].count("miss built")
-
-    def served(tier: str, variables: Variables) -> float:
-        seconds, verdicts = run(variables)
-        if not count or verdicts.count(f"hit {tier}") != count:
-            sys.exit(f"not all {count} programs came from the {tier}:\n{log.read_text()}")
-        return seconds
-
-    with valkey(folder) as url:
-        reader = {"OCLSHIM_REMOTE": url, "OCLSHIM_REMOTE_TRUST": trusted}
-        output([OCLSHIM, "cache", "push"], warm | reader | {"OCLSHIM_REMOTE_SIGNING_KEY": str(key)})
-        times = in_turn(5, {"remote": lambda: served("remote", reader), "disk": lambda: served("disk", warm)})
-    remote, local = times["remote"], times["disk"]
-    measure = f"a new machine's first run of {count} programs: from Valkey on loopback / a local warm run"
-    yield Row(measure, pair(remote, local), remote / local, at_most=1.5)
 
 
 FLEET = 8

@@ -60,12 +60,6 @@ int main(int argc, char **argv) {
     };
     const std::map<std::string, std::function<cl_program(Input &)>> ways = {
         {"driver", from_source},
-        {"export",
-         [&](Input &input) {
-             const cl_program program = from_source(input);
-             input.binary = binary_of(program);
-             return program;
-         }},
         {"floor",
          [&](Input &input) {
              const size_t size = input.binary.size();
@@ -109,7 +103,7 @@ int main(int argc, char **argv) {
         clGetProgramInfo(programs[index], CL_PROGRAM_SOURCE, 0, nullptr, &source_size);
         from_binaries += source_size <= 1;
         // The floor loads the very bytes that oclshim stored.
-        if (way == "oclshim" && !std::ifstream(inputs[index].path + ".bin"))
+        if (way == "oclshim" && source_size <= 1 && !std::ifstream(inputs[index].path + ".bin"))
             std::ofstream(inputs[index].path + ".bin", std::ios::binary) << binary_of(programs[index]);
     }
     printf("{\"seconds\": %g, \"from_binaries\": %zu}\n", time, from_binaries);

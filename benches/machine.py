@@ -21,6 +21,8 @@ LAYER: Path = ROOT / "build/stage/lib/liboclshim.so"
 Variables = dict[str, str]
 Command = list[str | Path]
 
+UNDER_LAYER: Variables = {"OPENCL_LAYERS": str(LAYER)}
+
 
 @dataclass
 class Row:
@@ -103,3 +105,9 @@ def pair(first: float, second: float) -> str:
     units = [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
     scale, unit = next((each for each in units if min(first, second) >= each[0]), units[-1])
     return " / ".join(f"{float(f'{value / scale:.3g}'):g}" for value in (first, second)) + f" {unit}"
+
+
+def stop_workers(variables: Variables) -> None:
+    """They would otherwise run into the next contender's time."""
+    output([OCLSHIM, "cache", "clear"], variables)
+    output([OCLSHIM, "cache", "wait"], variables)

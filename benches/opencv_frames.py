@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from machine import OUT, Machine, Row, Variables, in_turn, output, pair, report
+from machine import OCLSHIM, OUT, Machine, Row, Variables, in_turn, output, pair, report
 
 SOURCES = {
     "small": "a small source",
@@ -27,6 +27,7 @@ def opencv_frames(machine: Machine) -> Iterator[Row]:
     variables, ways = machine.empty_caches(), ["opencv", "oclshim"]
     for way in ways * 2:
         output([OUT / "opencv_start", way], variables)
+        output([OCLSHIM, "cache", "wait"], variables)
     rounds = 21 if machine.driver == "nvidia" else 101
     start = in_turn(rounds, {way: partial(warm_seconds, way, variables) for way in ways})
     ours, theirs = start["oclshim"], start["opencv"]

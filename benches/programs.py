@@ -1,10 +1,11 @@
 """The sets of programs that the benchmark gets."""
 
+import os
 import sys
 from functools import cache
 from pathlib import Path
 
-from machine import OCLSHIM, OUT, Command, Machine, Variables, output, report
+from machine import OCLSHIM, OUT, ROOT, Command, Machine, Variables, output, report
 
 NO_OPENCV_CACHE: Variables = {"OPENCV_OPENCL_CACHE_ENABLE": "0"}
 
@@ -20,13 +21,43 @@ def recording(machine: Machine, *arguments: str) -> Path:
 @cache
 def opencv_programs(machine: Machine, *arguments: str) -> Path:
     """What OpenCV builds for twelve image operations, as 0.cl, 0.flags, 1.cl and so on."""
+    return unpacked(machine, sorted(recording(machine, *arguments).iterdir()))
+
+
+def source_in(recorded: Path) -> bytes:
+    return output([OCLSHIM, "inspect", "--source", recorded], {})
+
+
+def unpacked(machine: Machine, recorded: list[Path]) -> Path:
     folder = machine.folder()
-    for index, file in enumerate(sorted(recording(machine, *arguments).iterdir())):
-        (folder / f"{index}.cl").write_bytes(output([OCLSHIM, "inspect", "--source", file], {}))
+    for index, file in enumerate(recorded):
+        (folder / f"{index}.cl").write_bytes(source_in(file))
         (folder / f"{index}.flags").write_text(
             report([OCLSHIM, "inspect", "--json", file], {})["flags"] or ""
         )
     return folder
+
+
+def darktable_kernels() -> Path:
+    package = output([ROOT / "scripts/fetch-package.sh", "darktable"], dict(os.environ)).decode().strip()
+    return Path(package) / "usr/share/darktable/kernels"
+
+
+def darktable_basic(machine: Machine) -> Path:
+    folder, kernels = machine.folder(), darktable_kernels()
+    (folder / "0.cl").write_bytes((kernels / "basic.cl").read_bytes())
+    (folder / "0.flags").write_text(f"-I {kernels}")
+    return folder
+
+
+def pyfai_integrator(machine: Machine) -> Path:
+    folder = machine.folder()
+    command: Command = ["/usr/bin/python3", ROOT / "tests/apps/workloads/integrate.py"]
+    output(
+        [OCLSHIM, "run", "--record", folder, "--", *command],
+        machine.empty_caches() | {"OCLSHIM_CACHE": "readonly"},
+    )
+    return unpacked(machine, [next(file for file in folder.iterdir() if b"csr_integrate" in source_in(file))])
 
 
 @cache

@@ -3,21 +3,19 @@
 Usage: run.py DRIVER [PART...]
 """
 
-import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import chart
-from first_runs import bundle_start, first_run, many_bundled
-from fleet import fleet_start, remote_start
+from first_runs import busy_machine, first_run, library_first_run, many_bundled
+from fleet import fleet_start
 from machine import (
-    LAYER,
     OCLSHIM,
     OUT,
     ROOT,
+    UNDER_LAYER,
     Command,
     Machine,
     Row,
@@ -28,10 +26,12 @@ from machine import (
     report,
     wall_seconds,
 )
+from new_machine import new_machine
 from opencv_frames import opencv_frames
 from programs import (
     NO_OPENCV_CACHE,
     count_in,
+    darktable_kernels,
     get_programs,
     opencv_programs,
     programs_with_headers,
@@ -44,7 +44,9 @@ def warm_times(machine: Machine, folder: Path, ways: list[str]) -> dict[str, flo
     for binary in folder.glob("*.bin"):
         binary.unlink()
     for way in ways * 2:
-        output([OUT / "get_programs", way, folder], variables)
+        if way != "floor" or any(folder.glob("*.bin")):
+            output([OUT / "get_programs", way, folder], variables)
+        output([OCLSHIM, "cache", "wait"], variables)
     runs = {way: partial(get_programs, way, folder, variables, way != "driver") for way in ways}
     # The driver alone is so slow that a few rounds show it.
     slow = in_turn(5, {way: runs.pop(way) for way in ways if way == "driver"})
@@ -57,8 +59,6 @@ def warm_start(machine: Machine) -> Iterator[Row]:
         warm_times(machine, folder, ["driver", "oclshim", "opencv", "boost", "floor"]),
         count_in(folder),
     )
-    title = f"Time to get OpenCV's {count} programs in a new process ({machine.driver})"
-    (OUT / "warm-start.svg").write_text(chart.draw(title, times))
     ours = times["oclshim"]
     yield Row(
         f"warm start of {count} programs: oclshim / the floor",
@@ -92,22 +92,6 @@ def shared_headers(machine: Machine) -> Iterator[Row]:
         pair(again["oclshim"], again["opencv"]),
         again["oclshim"] / again["opencv"],
     )
-
-
-def first_build(machine: Machine) -> Iterator[Row]:
-    def cold(way: str) -> float:
-        return get_programs(way, opencv_programs(machine), machine.empty_caches(), from_binaries=False)
-
-    # On a shared machine, single runs differ by a quarter.
-    rounds = 3 if machine.driver == "nvidia" else 9
-    times = in_turn(rounds, {way: partial(cold, way) for way in ["oclshim", "export", "driver"]})
-    for way, label, target in [("export", "build and export", 1.05), ("driver", "a plain build", None)]:
-        yield Row(
-            f"first build: oclshim / {label}",
-            pair(times["oclshim"], times[way]),
-            times["oclshim"] / times[way],
-            at_most=target,
-        )
 
 
 def ask_again(machine: Machine) -> Iterator[Row]:
@@ -152,7 +136,7 @@ def layer(machine: Machine) -> Iterator[Row]:
         alone = machine.empty_caches() | more
         runs = {
             "without": partial(wall_seconds, command, alone),
-            "with": partial(wall_seconds, command, alone | {"OPENCL_LAYERS": str(LAYER)}),
+            "with": partial(wall_seconds, command, alone | UNDER_LAYER),
         }
         in_turn(2, runs)
         output([OCLSHIM, "cache", "wait"], alone)
@@ -176,8 +160,7 @@ def layer(machine: Machine) -> Iterator[Row]:
 
 
 def batch(machine: Machine) -> Iterator[Row]:
-    unpacked = output([ROOT / "scripts/fetch-package.sh", "darktable"], dict(os.environ)).decode().strip()
-    kernels = Path(unpacked) / "usr/share/darktable/kernels"
+    kernels = darktable_kernels()
     files = sorted(kernels.glob("*.cl"))
     darktable = machine.folder()
     for index, file in enumerate(files):
@@ -216,8 +199,8 @@ def batch(machine: Machine) -> Iterator[Row]:
 PARTS: dict[str, Callable[[Machine], Iterator[Row]]] = {
     part.__name__: part
     for part in [
-        *(warm_start, shared_headers, first_build, ask_again, opencv_frames, many_entries, memory),
-        *(layer, first_run, bundle_start, remote_start, fleet_start, many_bundled, batch),
+        *(warm_start, shared_headers, ask_again, opencv_frames, many_entries, memory),
+        *(layer, first_run, library_first_run, busy_machine, new_machine, fleet_start, many_bundled, batch),
     ]
 }
 

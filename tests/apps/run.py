@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from account import THROUGH_OCLSHIM, Account, Failure, Run, Skip, Variables
+from account import OCLSHIM, THROUGH_OCLSHIM, Account, Failure, Run, Skip, Variables
 from applications import APPLICATIONS, Application
 
 HEADINGS = [
@@ -26,12 +26,14 @@ HEADINGS = [
     "Storing",
     "Plain, again",
     "Warm",
+    "New machine",
     "Cold / first",
     "Again / warm",
 ]
 LEGEND = """Seconds, from one run each. A plain run has the driver's cache and the application's own: empty
 at first, then full. Cold starts with every cache empty, and Storing is `oclshim cache wait` after it.
-Warm has our cache and the driver's, but not the application's own. Builds counts compiles and links too."""
+Warm has our cache and the driver's, but not the application's own. A new machine has only a bundle that
+was packed from our cache. Builds counts compiles and links too."""
 
 
 class Installation:
@@ -83,9 +85,21 @@ def measure(application: Application, driver: str, folder: Path) -> list[str]:
     cached.remove_own_cache()
     warm = cached.run("warm", *THROUGH_OCLSHIM)
 
-    check_results(first, {"second plain": again, "cold": cold, "warm": warm})
+    cached.account.wait_for_stores()
+    bundle = str(folder / "shipped.bundle")
+    cached.account.run(
+        "pack", [OCLSHIM, "pack", str(cached.home / ".cache/oclshim"), "-o", bundle]
+    ).check_status()
+    # In the same place, since the application's flags may name its home.
+    shutil.rmtree(cached.home)
+    new = Installation(cached.home, application, driver, {"OCLSHIM_CACHE_PATH": bundle}).run(
+        "new", *THROUGH_OCLSHIM
+    )
+
+    check_results(first, {"second plain": again, "cold": cold, "warm": warm, "new machine's": new})
     warm.check_warm("the warm run")
-    seconds = [first.seconds, cold.seconds, storing, again.seconds, warm.seconds]
+    new.check_warm("the new machine's run")
+    seconds = [first.seconds, cold.seconds, storing, again.seconds, warm.seconds, new.seconds]
     ratios = [cold.seconds / first.seconds, again.seconds / warm.seconds]
     return [str(first.compiled), *(f"{each:.2f}" for each in seconds), *(f"{each:.2f}x" for each in ratios)]
 
