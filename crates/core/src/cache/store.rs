@@ -212,10 +212,13 @@ pub fn write(folder: &Folder, settings: &Settings, entries: &Entries) -> Result<
     })
 }
 
-/// Stores entries that are more complete than the ones in the cache.
+/// Puts entries that are more complete in place of the cache's, unless those have gone or were never stored.
 pub fn replace(settings: &Settings, entries: &Entries) -> Result<()> {
-    if settings.mode == Mode::On {
-        write(&Folder::create(settings)?, settings, entries)?;
+    let has_them = |folder: &Folder| entries.iter().all(|entry| folder.contains(&entry.facts.key));
+    if settings.mode == Mode::On
+        && let Some(folder) = Folder::open(settings.dir()?)?.filter(has_them)
+    {
+        write(&folder, settings, entries)?;
         share(Turn::default(), settings, entries, &|| entries[0].facts.name.clone());
     }
     Ok(())

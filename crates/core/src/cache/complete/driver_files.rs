@@ -1,14 +1,12 @@
 //! Adds the files of the driver's own cache to entries that lack them.
 
 use std::slice;
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::worker::leave_to_worker;
 use crate::base::Result;
 use crate::cache::load::load_entries;
 use crate::cache::store::replace;
-use crate::cache::upkeep::contains;
 use crate::cache::{Request, pending};
 use crate::compile::{Compiled, Compiler, Entries, compile_privately, named_files};
 use crate::driver::Profile;
@@ -57,11 +55,8 @@ pub fn add_driver_files(
         completed.push(entry.with_more(facts, &entry.kernels(), entry.binary())?.into());
     }
     let settings = Settings::current()?;
-    // One that was built but could not be stored must not be stored now.
-    let is_stored = |entry: &Arc<Entry>| contains(&entry.facts.key).unwrap_or(false);
-    if entries.iter().all(is_stored) {
-        replace(&settings, &completed)?;
-        remote::flush(&settings);
-    }
+    // A batch's caller gets them even where the cache cannot be used.
+    let _ = replace(&settings, &completed);
+    remote::flush(&settings);
     Ok((completed, may_lack_files))
 }

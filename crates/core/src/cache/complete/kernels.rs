@@ -78,7 +78,9 @@ impl KernelCollector {
         for (entry, binary) in self.entries.iter_mut().zip(&exported) {
             let binary = if has_more_code((entry, binary)) { binary } else { entry.binary() };
             *entry = entry.with_more(entry.facts.clone(), &kernels, binary)?.into();
-            memory::put(&self.settings, &entry.facts.key, entry.encoded());
+            if memory::get(&self.settings, &entry.facts.key).is_some() {
+                memory::put(&self.settings, &entry.facts.key, entry.encoded());
+            }
         }
         replace(&self.settings, &self.entries)
     }
