@@ -15,7 +15,7 @@ trap 'rm -rf "$work"' EXIT
 
 # add_documents FOLDER RUST_TARGET
 add_documents() {
-    install -D -m 644 -t "$1" README.md LICENSE-*
+    install -D -m 644 -t "$1" README.md CHANGELOG.md LICENSE-*
     cp -r docs "$1"
     # The licences of the linked crates require their notices to be shipped with the binaries.
     "${CARGO:-cargo}" tree --locked --target "$2" --edges normal,no-proc-macro --prefix none --no-dedupe --format '{p} {l}' |
