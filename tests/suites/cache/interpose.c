@@ -1,5 +1,5 @@
 // Preloaded into a process, to catch it at moments that timing could not, and to count its allocations.
-//   TEST_SIGNAL_IN_WRITE   the number of a signal to raise when half of a cache entry is written
+//   TEST_SIGNAL_IN_WRITE   the number of a signal to raise when half of the first cache entry is written
 //   TEST_PID               what getpid gives
 //   TEST_FLOCK_ERROR       the number of the error that flock fails with
 #define _GNU_SOURCE
@@ -11,8 +11,9 @@
 #include <unistd.h>
 
 ssize_t write(int file, const void *bytes, size_t size) {
+    static int entries;
     const char *number = getenv("TEST_SIGNAL_IN_WRITE");
-    if (!number || size < 8 || memcmp(bytes, "OCLSHIMC", 8))
+    if (!number || size < 8 || memcmp(bytes, "OCLSHIMC", 8) || entries++)
         return syscall(SYS_write, file, bytes, size);
     const ssize_t written = syscall(SYS_write, file, bytes, size / 2);
     raise(atoi(number));
