@@ -41,6 +41,7 @@ fn blob(source: &Arc<Source>) -> oclshim_core::base::Result<Vec<u8>> {
         device_version: "OpenCL 3.0".into(),
         driver_version: "1.0".into(),
         extensions: "cl_khr_spir".into(),
+        ..Identity::default()
     };
     let binaries = vec![DeviceBinary { identity, log: b"warning".into(), binary: b"code".into() }];
     let (flags, source) = (Flags::parse(FLAGS[0].as_bytes())?, Some(source.clone()));
@@ -60,6 +61,7 @@ fn entry() -> Entry {
         flags: FLAGS[0].into(),
         build_time: Duration::from_millis(5),
         log: b"warning".into(),
+        log_folders: vec![b"inc".into()],
         launches: launches(),
         driver_files: Some(vec![DriverFile { path: "9/2/7c".into(), bytes: b"machine code".into() }]),
     };

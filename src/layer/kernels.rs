@@ -136,7 +136,9 @@ pub unsafe extern "system" fn clGetKernelArgInfo(
     // SAFETY: the application's call, answered or passed on.
     unsafe {
         let ask = || below!(clGetKernelArgInfo(kernel, index, name, capacity, value, needed));
-        let Some(stand_in) = tracked::kernel(kernel) else { return ask() };
+        // The entry may come from a build with NULL flags where this one has "", or the reverse.
+        let stand_in = tracked::kernel(kernel).filter(|it| !it.profile().load_flags_decide_argument_info);
+        let Some(stand_in) = stand_in else { return ask() };
         let details = details(&stand_in, kernel, stand_in.profile().binaries_lose_argument_info);
         let query = name.wrapping_sub(CL_KERNEL_ARG_ADDRESS_QUALIFIER) as usize;
         let answer = || details.as_ref()?.arguments.get(index as usize)?.get(query).cloned();

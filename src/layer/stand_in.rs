@@ -161,10 +161,9 @@ impl StandIn {
         let knows_options = share.is_executable() && !self.profile().binaries_lose_flags;
         match name {
             CL_PROGRAM_BUILD_LOG => text(&share.entry.facts.log),
-            CL_PROGRAM_BUILD_OPTIONS if !knows_options => text(&(self.profile().reported_flags)(
-                &spared.recipe,
-                &injected_flags(&share.target.identity),
-            )),
+            CL_PROGRAM_BUILD_OPTIONS if !knows_options => {
+                text(&(self.profile().reported_flags)(&spared.recipe, &injected_flags(share.target.profile)))
+            }
             CL_PROGRAM_BUILD_STATUS if !share.is_executable() => {
                 Answerer::Stored(CL_BUILD_SUCCESS.to_ne_bytes().into())
             }

@@ -18,10 +18,12 @@
 //   MOCK_DEVICE_TYPE       cpu, or gpu    } the last stands for the rest
 //   MOCK_ADDRESS_BITS      64             }
 //   MOCK_DRIVER_VERSION    1.0            }
+//   MOCK_IP_VERSION        if set, devices have cl_intel_device_attribute_query, and report this number
 //   MOCK_PLATFORM_NAME     Mock
 //   MOCK_BINARY_SIZE       binaries are padded to this many bytes
 //   MOCK_BINARY_GROWTH     and to this many more, from when the process first asks for a binary's bytes
 //   MOCK_COMPILES_AT       `create` compiles a kernel as it is first created, and a later binary keeps that
+//   MOCK_BINARY_TEXT       binaries hold this text, and cannot be loaded
 //   MOCK_REFUSE_BINARIES   N refuses every Nth program made from binaries, so 1 refuses all
 //   MOCK_REFUSE_AT         `create` (with -30), or `build` (with -11)
 //   MOCK_LINK_FAILURE      a failed link gives `null`, or a `handle` that has the log

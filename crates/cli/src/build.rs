@@ -23,12 +23,12 @@ pub fn build(arguments: &Build, json: bool) -> Result<ExitCode> {
     let sources = arguments.files.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?;
     let outputs = name_outputs(arguments);
     let context = Context::create(&[arguments.device.or_default()?])?;
-    let identity = &context.compiler.targets[0].identity;
+    let profile = context.compiler.targets[0].profile;
     check_flags(flags.canonical(), &context.compiler.targets)?;
     if !arguments.no_cache {
         crate::cache::warn_if_unusable();
     }
-    let headers: Vec<_> = sources.iter().map(|source| depfile::headers(source, &flags, identity)).collect();
+    let headers: Vec<_> = sources.iter().map(|source| depfile::headers(source, &flags, profile)).collect();
     let inputs = arguments.files.iter().chain(headers.iter().flatten().flatten());
     check_nothing_is_lost(inputs, outputs.iter().chain(&arguments.depfile))?;
 
@@ -71,7 +71,7 @@ pub fn build(arguments: &Build, json: bool) -> Result<ExitCode> {
         write(path, &depfile::rule(targets, &depfile::dependencies(&arguments.files, headers))?)?;
     }
     let report = json!({
-        "device": identity.device,
+        "device": context.compiler.targets[0].identity.device,
         "flags": output::text(flags.canonical()),
         "workers": batch.workers,
         "seconds": time.as_secs_f64(),

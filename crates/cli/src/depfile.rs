@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use oclshim_core::base::{Error, Result};
+use oclshim_core::driver::Profile;
 use oclshim_core::inputs::Inputs;
-use oclshim_core::model::{Bypass, Flags, Identity, Recipe, SentFlags, Source};
+use oclshim_core::model::{Bypass, Flags, Recipe, SentFlags, Source};
 use oclshim_core::os::paths;
 
 use crate::output;
@@ -15,10 +16,14 @@ use crate::output;
 const UNKNOWN: &str = "oclshim-headers-unknown";
 
 /// Every file that `source` could include, or why that cannot be known.
-pub fn headers(source: &Arc<Source>, flags: &Flags, device: &Identity) -> Result<Vec<PathBuf>, Bypass> {
+pub fn headers(
+    source: &Arc<Source>,
+    flags: &Flags,
+    profile: &'static Profile,
+) -> Result<Vec<PathBuf>, Bypass> {
     Inputs::resolve(
         &Recipe::Build { source: source.clone(), flags: SentFlags::canonical(flags.clone()) },
-        device,
+        profile,
     )
     .files()
 }

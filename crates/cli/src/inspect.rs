@@ -124,6 +124,7 @@ fn describe_bundle(bundle: &Bundle) -> Result<Value> {
             "name": text(&program.name),
             "flags": text(&program.flags),
             "has_source": program.source.is_some(),
+            "headers": program.headers().map(Path::to_string_lossy).collect::<Value>(),
             "binaries": program.binaries.iter().map(binary).collect::<Value>(),
         })
     };
@@ -131,7 +132,7 @@ fn describe_bundle(bundle: &Bundle) -> Result<Value> {
         contents.programs().flat_map(|program| &program.binaries).map(|binary| binary.key).collect();
     Ok(json!({
         "format": bundle::FORMAT.noun,
-        "format_version": bundle::FORMAT.version,
+        "format_version": bundle.format_version,
         "size_bytes": bundle.size(),
         "programs": contents.programs().map(program).collect::<Value>(),
         "unnamed_entries": contents.entries().filter(|entry| !named.contains(&entry.facts.key)).map(describe_entry).collect::<Value>(),

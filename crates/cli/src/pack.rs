@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use oclshim_core::base::{Error, Result, quoted};
+use oclshim_core::driver::{CAUTIOUS, Profile, all_profiles, profile_of};
 use oclshim_core::format::bundle::{Bundle, Contents, PackedProgram};
-use oclshim_core::format::{Recorded, recording};
+use oclshim_core::format::{Entry, Recorded, recording};
 use oclshim_core::inputs::Inputs;
 use oclshim_core::jobs::Job;
 use oclshim_core::model::{Bypass, Flags, Identity, Recipe, SentFlags, Source};
@@ -39,7 +40,7 @@ pub fn pack(arguments: &Pack, json: bool) -> Result<ExitCode> {
     let devices = if builds { warm::devices(&arguments.device)? } else { Vec::new() };
     let mut gathered = Gathered::default();
     for input in &arguments.inputs {
-        gathered.add(input, &flags, devices.first().unwrap_or(&Identity::default()))?;
+        gathered.add(input, &flags, devices.first().map_or(&CAUTIOUS, profile_of))?;
     }
     // A bundle may be merged into itself.
     let sources = gathered.read.iter().filter(|file| !Bundle::is_at(file));
@@ -54,7 +55,14 @@ pub fn pack(arguments: &Pack, json: bool) -> Result<ExitCode> {
         .filter_map(|(_, program)| program)
         .try_for_each(|program| contents.add_program(program))?;
     if arguments.strip_source {
-        contents.strip_source();
+        contents.strip_source()?;
+        if let Some(Entry { facts, .. }) = contents.entries().find(|entry| names_builders_cache(entry)) {
+            return Err(Error::argument(format!(
+                "--strip-source cannot be met: the binary of {} for {} holds the path of its builder's cache; \
+                 pack it again from its source",
+                facts.name, facts.device
+            )));
+        }
     }
     if let Some(empty) =
         contents.programs().find(|program| program.source.is_none() && program.binaries.is_empty())
@@ -70,23 +78,33 @@ pub fn pack(arguments: &Pack, json: bool) -> Result<ExitCode> {
         build::write(path, &depfile::rule(std::slice::from_ref(&arguments.output), &read)?)?;
     }
     let (programs, binaries) = (contents.programs().count(), contents.entries().count());
+    let headers =
+        BTreeSet::from_iter(contents.programs().flat_map(PackedProgram::headers).map(Path::to_string_lossy));
     let report = json!({
         "output": arguments.output.to_string_lossy(), "programs": programs, "binaries": binaries, "size_bytes": bytes.len(),
+        "headers": headers,
     });
     output::report_as(&report, json, || match arguments.work.quiet {
         true => String::new(),
         false => format!(
-            "{} and {} in {}\n",
+            "{} and {} in {}\n{}",
             counted(programs, "named program"),
             counted(binaries, "binary"),
-            arguments.output.display()
+            arguments.output.display(),
+            String::from_iter(headers.iter().map(|header| format!("it holds the header {header}\n")))
         ),
     })?;
     Ok(ExitCode::SUCCESS)
 }
 
+fn names_builders_cache(entry: &Entry) -> bool {
+    all_profiles()
+        .filter_map(|profile| profile.archive)
+        .any(|archive| archive.names_cache_dir(entry.binary()))
+}
+
 impl Gathered {
-    fn add(&mut self, input: &Path, flags: &Flags, device: &Identity) -> Result<()> {
+    fn add(&mut self, input: &Path, flags: &Flags, profile: &'static Profile) -> Result<()> {
         let mut read = vec![input.to_owned()];
         let mut headers = Ok(Vec::new());
         if Bundle::is_at(input) {
@@ -105,7 +123,7 @@ impl Gathered {
         } else if input.extension().is_some_and(|extension| extension == recording::EXTENSION) {
             self.add_recorded(input)?;
         } else {
-            headers = self.add_source(input, flags, device)?;
+            headers = self.add_source(input, flags, profile)?;
         }
         let mut headers = vec![headers];
         headers.resize(read.len(), Ok(Vec::new()));
@@ -150,14 +168,14 @@ impl Gathered {
         &mut self,
         file: &Path,
         flags: &Flags,
-        device: &Identity,
+        profile: &'static Profile,
     ) -> Result<Result<Vec<PathBuf>, Bypass>> {
         let name = file.file_name().unwrap_or_default().as_encoded_bytes();
         let read = build::read(file)?;
         let flags = SentFlags::canonical(read.kind().complete(flags.clone())?);
         let source = Source::new(read.kind(), read.bytes().into(), name)?.into();
         let recipe = Arc::new(Recipe::Build { source, flags });
-        let inputs = Inputs::resolve(&recipe, device);
+        let inputs = Inputs::resolve(&recipe, profile);
         let program = match inputs.record(&recipe) {
             Ok(recorded) => PackedProgram::new(name, recorded, true),
             Err(why) => {
@@ -173,6 +191,17 @@ impl Gathered {
         Ok(inputs.files())
     }
 
+    /// Removes the entries for these programs that an application exported itself, so that a worker replaces them.
+    fn forget_entries_with_paths(&self, device: &Identity, arguments: &Pack) -> Result<()> {
+        let mut keys = Vec::new();
+        arguments.work.pool().run(std::slice::from_ref(device), &self.jobs, |heard| {
+            let entries = heard.into_iter().flat_map(|(_, reply)| reply).flat_map(|built| built.entries);
+            keys.extend(entries.filter(|entry| names_builders_cache(entry)).map(|entry| entry.facts.key));
+            true
+        });
+        cache::remove(&keys, &*Settings::current()?)
+    }
+
     /// Gives whether every program built on every device.
     fn build_for(&mut self, devices: &[Identity], arguments: &Pack) -> Result<bool> {
         let mut progress = Progress::start(self.jobs.len() * devices.len(), arguments.work.quiet);
@@ -181,13 +210,19 @@ impl Gathered {
             if !progress.goes_on() {
                 break;
             }
+            if arguments.strip_source && profile_of(device).archive.is_some() {
+                self.forget_entries_with_paths(device, arguments)?;
+            }
             let ran = arguments.work.pool().run(std::slice::from_ref(device), &self.jobs, |heard| {
                 if let Some((index, reply)) = heard {
                     let (name, program) = &mut self.programs[index];
                     match (reply.as_ref().ok().and_then(|built| built.entries.first()), program) {
-                        (Some(entry), Some(program)) => {
-                            self.contents.add_binary(program, device, inputs::injected_flags(device), entry)
-                        }
+                        (Some(entry), Some(program)) => self.contents.add_binary(
+                            program,
+                            device,
+                            inputs::injected_flags(profile_of(device)),
+                            entry,
+                        ),
                         (Some(entry), None) => self.contents.add_entry(entry, None),
                         (None, _) if reply.is_ok() => {
                             progress.say(format_args!("warning: {name} has no binary for {}", device.device))

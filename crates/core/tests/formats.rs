@@ -41,6 +41,7 @@ fn identity() -> impl Strategy<Value = Identity> {
             device_version,
             driver_version,
             extensions,
+            ..Identity::default()
         }
     })
 }
@@ -72,6 +73,7 @@ fn facts() -> impl Strategy<Value = Facts> {
             device,
             flags,
             build_time: Duration::from_micros(micros),
+            log_folders: log.chunks(3).map(Vec::from).collect(),
             log,
             launches,
             driver_files,

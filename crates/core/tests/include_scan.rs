@@ -10,8 +10,9 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs};
 
+use oclshim_core::driver::CAUTIOUS;
 use oclshim_core::inputs::Inputs;
-use oclshim_core::model::{Identity, Kind, Recipe, SentFlags, Source};
+use oclshim_core::model::{Kind, Recipe, SentFlags, Source};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -189,7 +190,7 @@ fn the_scan_misses_no_file_that_clang_reads() {
         // A source with a NUL is refused, so the text is reached as a header.
         let source = Source::new(Kind::Text, b"#include \"main.cl\"".into(), b"")?.into();
         let recipe = Recipe::Build { source, flags: SentFlags::verbatim(Some(b"-I one -I two")) };
-        let Ok(found) = Inputs::resolve(&recipe, &Identity::default()).files() else { return Ok(()) };
+        let Ok(found) = Inputs::resolve(&recipe, &CAUTIOUS).files() else { return Ok(()) };
         let found = real_paths(found.into_iter());
         let read = clang_dependencies(dialect);
         compared.fetch_add(1, Relaxed);

@@ -8,8 +8,9 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs};
 
+use oclshim_core::driver::CAUTIOUS;
 use oclshim_core::inputs::{Inputs, computed_names};
-use oclshim_core::model::{Identity, Kind, Recipe, SentFlags, Source};
+use oclshim_core::model::{Kind, Recipe, SentFlags, Source};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -99,7 +100,7 @@ fn compare(flags: &[String], header: &str, main: &str) -> Result<bool, TestCaseE
     }
     let source = Source::new(Kind::Text, main.into(), b"")?.into();
     let recipe = Recipe::Build { source, flags: SentFlags::verbatim(Some(flags.join(" ").as_bytes())) };
-    let found = Inputs::resolve(&recipe, &Identity::default()).files();
+    let found = Inputs::resolve(&recipe, &CAUTIOUS).files();
     fs::remove_file(&name)?;
     let Ok(found) = found else { return Ok(false) };
     prop_assert!(

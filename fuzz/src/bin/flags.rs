@@ -4,7 +4,7 @@
 use oclshim_core::base::status::OCLSHIM_ERROR_INVALID_FLAGS;
 use oclshim_core::driver::KNOWN;
 use oclshim_core::inputs::search_dirs;
-use oclshim_core::model::{Flags, Role};
+use oclshim_core::model::{Flags, Folders, Role};
 
 /// The search order, which no spelling may change.
 fn include_dirs(flags: &Flags) -> Vec<&Role> {
@@ -23,6 +23,6 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         assert_eq!(include_dirs(&again), include_dirs(&flags));
     }
     // These only have to return.
-    let _ = (search_dirs(&flags), flags.means_canonical(text));
+    let _ = (search_dirs(&flags), flags.for_key(text, Folders::ByContents));
     KNOWN.iter().for_each(|profile| _ = (profile.fatal_word)(text));
 });

@@ -7,11 +7,13 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     // Whatever the text leaves open, these lines close it, and so the include after them counts.
     let extended = [text, b"\n\n\n/**/\n#include \"last.h\"\n"].concat();
     let (before, after) = (scan(text), scan(&extended));
-    if before.doubt.is_some() || after.doubt.is_some() {
+    if before.uncacheable_reason.is_some() || after.uncacheable_reason.is_some() {
         return;
     }
     assert!(after.includes.last().is_some_and(|include| include.name == b"last.h"));
-    assert!(before.includes.iter().all(|include| after.includes.contains(include)));
+    assert!(
+        before.includes.iter().all(|include| after.includes.iter().any(|same| same.name == include.name))
+    );
 
     // A further definition may add a name, and takes none away.
     let once = [text, b"\n\n\n/**/\n#include LAST\n#define LAST \"last.h\"\n"].concat();

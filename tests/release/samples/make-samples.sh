@@ -7,6 +7,8 @@ here=$(realpath "$(dirname "$0")")
 root=$here/../../..
 to=$(realpath "${1:-$here/stored}")
 unset "${!OCLSHIM_@}" "${!MOCK_@}"
+# A CPU's binary would fit only processors like this machine's.
+export MOCK_DEVICE_TYPE=gpu
 
 # A recording holds its working folder, so that is a place with nobody's name in it.
 work=$(mktemp -d /tmp/oclshim-sample.XXXXXX)

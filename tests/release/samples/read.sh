@@ -9,7 +9,7 @@ set_up() {
     use_driver mock
     mkdir "moved é"
     cd "moved é" || exit
-    export OCLSHIM_CACHE_DIR=$PWD/cache MOCK_JOURNAL=$PWD/journal
+    export OCLSHIM_CACHE_DIR=$PWD/cache MOCK_JOURNAL=$PWD/journal MOCK_DEVICE_TYPE=gpu
 }
 
 # check_loaded ARGUMENT...: the program is whole, and the driver compiled nothing.
@@ -30,25 +30,25 @@ test_each_blob_runs_without_its_source_files() {
     done
 }
 
-test_each_cache_entry_is_a_hit() {
+# Today's keys have the driver's build in them, so only a key of version 1 is the same on every machine.
+test_a_shipped_cache_of_version_1_is_a_hit() {
     set_up
     cp -r "$here"/source/* .
-    for sample in "$here"/stored/entry-*; do
-        rm -rf cache
-        install -D -m 644 -t cache/entries "$sample"/*
-        check_loaded get
-        OCLSHIM_CACHE_PATH=$PWD/cache OCLSHIM_CACHE_DIR=$PWD/empty check_loaded get
+    install -D -m 644 -t shipped/entries "$here"/stored/entry-1/*
+    install -m 644 "$here/stored/bundle-1/sample.bundle" .
+    "$oclshim" pack --quiet sample.bundle -o merged.bundle
+    for shipped in shipped sample.bundle merged.bundle; do
+        OCLSHIM_CACHE_PATH=$PWD/$shipped check_loaded get
     done
+    echo "// edited" >>include/step.h
+    OCLSHIM_CACHE_PATH=$PWD/sample.bundle "$run_sample" get
+    prints build-source cat "$MOCK_JOURNAL"
 }
 
-test_each_bundle_runs_by_name_and_as_a_cache() {
+test_each_bundle_runs_by_name() {
     set_up
     for sample in "$here"/stored/bundle-*; do
-        rm -rf ./*
         check_loaded unpack "$sample/sample.bundle"
-        cp -r "$here"/source/* .
-        install -m 644 "$sample/sample.bundle" .
-        OCLSHIM_CACHE_PATH=sample.bundle check_loaded get
     done
 }
 

@@ -10,8 +10,9 @@ static void check_bypassed(const std::string &content, const std::string &flags,
     CHECK(entries().empty());
 }
 
+// Only the driver knows that it skips these lines.
 static std::string skipped(const std::string &lines) {
-    return "#if 0\n" + lines + "\n#endif\n" + define_v(1) + K;
+    return "#ifdef __OF_ANOTHER_DRIVER\n" + lines + "\n#endif\n" + define_v(1) + K;
 }
 
 TEST(bypass_for_a_name_that_macros_leave_open, "mock") {
@@ -57,6 +58,23 @@ TEST(bypass_for_time_macros, "mock") {
         write_file("when.h", macro);
         check_bypassed(skipped("#include \"when.h\""), "", OCLSHIM_BYPASS_TIME_MACRO, "in when.h");
     }
+}
+
+TEST(bypass_for_a_special_name_that_is_pasted_together, "rusticl") {
+    const std::string cat = "#define CAT(a, b) a##b\n";
+    const std::string probing = cat + "#if CAT(__has_,include)(\"a.h\")\n#define V 2\n#else\n#define V 1\n#endif\n" + K;
+    check_bypassed(probing, "", OCLSHIM_BYPASS_UNCERTAIN_SOURCE, "__has_include");
+    write_file("a.h", "");
+    CHECK_EQ(ask(probing), "2 bypass uncertain-source");
+    write_file("cat.h", cat);
+    check_bypassed("#include \"cat.h\"\n#define P(a, b) CAT(a, b)\nconstant char t[] = P(A, ME__);\n" + K,
+                   "-DV=1 -DA=__TI", OCLSHIM_BYPASS_TIME_MACRO, "__TIME__");
+    CHECK_EQ(ask(cat + "#define V CAT(_, one)\n#define _one 1 // __TI ME__\n" + K), "1 built");
+}
+
+TEST(bypass_for_a_name_that_an_unknown_driver_may_complete, "mock") {
+    check_bypassed(skipped("#define Q(x) #x\n#define S(x) Q(x)\n#include S(ARCH.h)"), "",
+                   OCLSHIM_BYPASS_MACRO_INCLUDE, "ARCH.h");
 }
 
 TEST(bypass_for_uncertain_text, "mock") {

@@ -86,7 +86,6 @@ TEST(includes_in_a_folder_named_include_are_followed_unasked, "intel intel-gpu")
     check_followed("#include \"v.h\"\n", "include/v.h", "");
 }
 
-// Otherwise the entries of release 1.0.0 would be lost.
 TEST(includes_are_keyed_alike_whether_or_not_their_folder_is_named_include, "mock") {
     write_file("include/v.h", "#include \"w.h\"\n");
     write_file("include/w.h", define_v(1));
@@ -229,4 +228,91 @@ TEST(includes_edited_and_restored_during_the_build_are_not_stored, "mock") {
     mock::resume("after");
     CHECK_EQ(builder.succeed(), "2 bypass inputs-changed");
     CHECK_EQ(ask(content), "1 built");
+}
+
+TEST(includes_count_wherever_their_folder_is, CACHED_DRIVERS) {
+    mock::set("OCLSHIM_CACHE_STORE", "now");
+    const auto flags_for = [](const std::string &place, int number) {
+        write_file(place + "/inc/v.h", "#include \"w.h\"\n");
+        write_file(place + "/inc/w.h", "#warning mind\n" + define_v(number));
+        return "-I " + fs::absolute(place + "/inc").generic_string();
+    };
+    const auto log_with = [](const std::string &flags) {
+        return text(oclshim_program_build_log, get(usual_context(), INCLUDING, flags), oclshim_device{});
+    };
+    const std::string first = flags_for("first", 1), second = flags_for("second", 1);
+    CHECK_EQ(ask(INCLUDING, first), "1 built");
+    CHECK_EQ(ask(INCLUDING, second), "1 disk");
+    CHECK_EQ(count_of(log_with(second), "/second/inc/"), count_of(log_with(first), "/first/inc/"));
+    CHECK_EQ(count_of(log_with(second), "/first/"), 0);
+    CHECK(driver() == "rusticl" || count_of(log_with(second), "/second/inc/w.h:1") > 0);
+    CHECK_EQ(ask(INCLUDING, flags_for("third", 2)), "2 built");
+    fs::current_path("second/inc");
+    CHECK_EQ(ask(INCLUDING, "-I ."), "1 disk");
+}
+
+TEST(includes_in_a_quoted_folder_may_move, "rusticl") {
+    for (const char *place : {"one place", "another place"})
+        write_file(place + std::string("/v.h"), define_v(1));
+    CHECK_EQ(ask(INCLUDING, "-I\"one place\""), "1 built");
+    CHECK_EQ(ask(INCLUDING, "-I\"another place\""), "1 disk");
+}
+
+TEST(includes_whose_path_reaches_the_code_may_not_move, "rusticl") {
+    for (const std::string macro : {"__FILE__", "CAT(__FI, LE__)"}) {
+        for (const std::string place : {"a", "longer"}) {
+            write_file(place + "/v.h", "#define CAT(a, b) a##b\nenum { V = sizeof(" + macro + ") };\n");
+            CHECK_EQ(ask(INCLUDING, "-I " + place), to_string(place.size() + sizeof "/v.h") + " built");
+        }
+    }
+}
+
+TEST(includes_that_no_compiler_reads_do_not_count, "rusticl pocl pocl7 intel " GPU_DRIVERS) {
+    mock::set("OCLSHIM_CACHE_STORE", "now");
+    const std::string content = "#ifndef __OPENCL_VERSION__\n#define ON_HOST\n#endif\n"
+                                "#if defined(ON_HOST) || defined __cplusplus || !defined(__OPENCL_C_VERSION__)\n"
+                                "#include \"host.h\"\n#elif MODE == 2\n#include \"two.h\"\n#endif\n"
+                                "#ifndef V\n#define V 1\n#endif\n" +
+                                K;
+    for (const int number : {2, 3}) {
+        write_file("inc/host.h", "#error " + to_string(number));
+        write_file("inc/two.h", define_v(number));
+        CHECK_EQ(ask_afresh(content, "-I inc -DMODE=1"), number == 2 ? "1 built" : "1 disk");
+        CHECK_EQ(ask_afresh(content, "-I inc -DMODE=2"), to_string(number) + " built");
+    }
+}
+
+TEST(includes_in_a_branch_that_a_header_or_the_driver_opens_are_followed, "rusticl") {
+    write_file("inc/config.h", "#define WANTED\n");
+    check_followed("#include \"config.h\"\n#ifdef WANTED\n#include \"v.h\"\n#endif\n", "inc/v.h", "-I inc");
+    check_followed("#undef A\n#ifndef A\n#include \"v.h\"\n#endif\n", "inc/v.h", "-I inc -DA");
+    check_followed("#ifdef M_PI_F\n#include \"v.h\"\n#endif\n", "inc/v.h", "-I inc");
+}
+
+TEST(includes_under_any_macro_count_on_an_unknown_driver, "mock") {
+    for (const char *contents : {"// one", "// two"}) {
+        write_file("vendor.h", contents);
+        CHECK_EQ(ask("#ifdef VENDOR\n#include \"vendor.h\"\n#endif\n" + K, "-DV=1"), "1 built");
+    }
+}
+
+// The compiler sees 2, and the scans before and after it see only the header that has 1.
+TEST(includes_that_hide_another_only_during_the_build_are_not_stored, "mock") {
+    write_file("project/inc/v.h", define_v(1));
+    const std::string before = fs::absolute("before").string(), after = fs::absolute("after").string();
+    const std::string content =
+        "#pragma mock pause " + before + "\n#include \"v.h\"\n#pragma mock pause " + after + "\n" + K;
+    fs::current_path("project");
+    auto builder = start_asking(content, "-I inc");
+    mock::wait_for_pause(before);
+    usleep(20000);
+    write_file("v.h", define_v(2));
+    mock::resume(before);
+    mock::wait_for_pause(after);
+    fs::remove("v.h");
+    mock::resume(after);
+    CHECK_EQ(builder.succeed(), "2 bypass inputs-changed");
+    // A worker has built it again.
+    Process({project_path("build/stage/bin/oclshim"), "cache", "wait"}).succeed();
+    CHECK_EQ(ask(content, "-I inc"), "1 disk");
 }

@@ -241,3 +241,62 @@ TEST(key_holds_il, "pocl intel intel-gpu") {
         OK(oclshim_cache_clear_memory());
     }
 }
+
+TEST(key_holds_the_drivers_build, "mock") {
+    needs_posix("ELF libraries");
+    const std::string installed = read_file(project_path("build/tests/libmock_icd.so"));
+    write_file("vendors/mock.icd", fs::absolute("driver.so").string() + "\n");
+    const auto ask_with = [](const std::string &library) {
+        write_file("driver.so", library);
+        return ask_elsewhere(K, "-DV=1", {{"OCL_ICD_VENDORS", fs::absolute("vendors").string()}});
+    };
+    CHECK_EQ(ask_elsewhere(K, "-DV=1"), "1 built");
+    CHECK_EQ(ask_with(installed), "1 disk");
+    const size_t note = installed.find(std::string("\3\0\0\0GNU\0", 8));
+    CHECK(note != std::string::npos);
+    std::string rebuilt = installed;
+    rebuilt[note + 8] ^= 1;
+    CHECK_EQ(ask_with(rebuilt), "1 built");
+    // With no build ID, its contents count.
+    rebuilt[note] = 0;
+    CHECK_EQ(ask_with(rebuilt), "1 built");
+    CHECK_EQ(ask_with(rebuilt), "1 disk");
+    rebuilt[note + 9] ^= 1;
+    CHECK_EQ(ask_with(rebuilt), "1 built");
+}
+
+TEST(key_holds_a_gpus_generation_and_its_compiler_variables, "mock") {
+    Variables intel = {{"MOCK_PLATFORM_NAME", "Intel(R) OpenCL Graphics"}, {"MOCK_DEVICE_TYPE", "gpu"}};
+    for (const char *how : {"1 built", "1 disk"}) {
+        for (const char *version : {"12", "20"}) {
+            intel["MOCK_IP_VERSION"] = version;
+            CHECK_EQ(ask_elsewhere(K, "-DV=1", intel), how);
+        }
+    }
+    intel["ZE_AFFINITY_MASK"] = "0";
+    intel["NEO_API_TOKEN"] = "secret";
+    CHECK_EQ(ask_elsewhere(K, "-DV=1", intel), "1 disk");
+    intel["ONEAPI_PVC_SEND_WAR_WA"] = "0";
+    CHECK_EQ(ask_elsewhere(K, "-DV=1", intel), "1 built");
+}
+
+TEST(key_notices_an_edit_to_a_string_given_to_putenv, "mock") {
+    needs_posix("putenv");
+    static char variable[] = "POCL_EXTRA_BUILD_FLAGS=-DW=1";
+    putenv(variable);
+    CHECK_EQ(ask(K, "-DV=1"), "1 built");
+    CHECK_EQ(ask(K, "-DV=1"), "1 shared");
+    variable[sizeof variable - 2] = '2';
+    CHECK_EQ(ask(K, "-DV=1"), "1 bypass variables-changed");
+}
+
+TEST(key_ignores_flags_that_are_repeated_to_no_effect, "rusticl intel") {
+    write_file("inc/v.h", "");
+    const std::string flags = "-DV=3 -cl-mad-enable -I inc -cl-std=CL1.2";
+    CHECK_EQ(ask(INCLUDING, flags), "3 built");
+    CHECK_EQ(ask(INCLUDING, flags + " " + flags), "3 disk");
+    CHECK_EQ(ask(K, "-DV=1 -DV=2"), "2 built");
+    CHECK_EQ(ask(K, "-DV=1 -DV=2 -DV=1"), "1 built");
+    // A program that includes nothing has no use for `-I`.
+    CHECK_EQ(ask(K, "-DV=1 -DV=2 -I inc"), "2 disk");
+}

@@ -1,5 +1,10 @@
-// A context that is asked again looks only at stamps, and must still notice every change.
+// A context that is asked again resolves no includes, and must still notice every change.
 #include "cache.hpp"
+
+#ifndef _WIN32
+#include <fcntl.h>
+#include <sys/mman.h>
+#endif
 
 // Asks until the context has had the chance to trust the stamps.
 static void settle(const std::string &content, const std::string &flags, int expected) {
@@ -86,3 +91,18 @@ TEST(watch_gives_up_where_too_many_files_could_be_meant, "mock") {
     const auto first = get(usual_context(), content, "-DV=1", OCLSHIM_PROGRAM_REMEMBER);
     CHECK(get(usual_context(), content, "-DV=1", OCLSHIM_PROGRAM_REMEMBER).id != first.id);
 }
+
+#ifndef _WIN32
+// Only the first write to a mapped page changes the file's times.
+TEST(watch_notices_an_edit_through_a_shared_mapping, "mock") {
+    const std::string header = define_v(0);
+    write_file("inc/v.h", header);
+    void *mapped = mmap(nullptr, header.size(), PROT_READ | PROT_WRITE, MAP_SHARED, open("inc/v.h", O_RDWR), 0);
+    CHECK(mapped != MAP_FAILED);
+    for (const int number : {1, 2, 3}) {
+        static_cast<char *>(mapped)[header.find('0')] = '0' + number;
+        CHECK_EQ(remembered(INCLUDING, "-I inc"), number);
+        settle(INCLUDING, "-I inc", number);
+    }
+}
+#endif

@@ -130,6 +130,59 @@ TEST(bundle_takes_one_program_from_checkouts_in_different_places_as_one, "mock")
     CHECK_HAS(elsewhere("mixed.bundle", "seven.cl", {{"MOCK_DEVICES", "Alpha"}}), "FLAGS_MISMATCH");
 }
 
+TEST(bundle_holds_only_headers_that_a_compiler_could_read, "mock pocl") {
+    write_project();
+    write_file("src/inc/host.h", "// for the host alone\n");
+    write_file("src/k.cl", "#ifndef __OPENCL_VERSION__\n#include \"host.h\"\n#endif\n#include \"v.h\"\n" + K);
+    const std::string flags = "-I" + fs::absolute("src/inc").generic_string();
+    oclshim(0, application({"run", "--record", "recording", "--"}, flags, {"src/k.cl"}));
+    for (const auto &file : list_files("recording"))
+        CHECK_EQ(count_of(read_file(file), "the host alone"), 0);
+    CHECK_HAS(oclshim(0, {"pack", "src/k.cl", "-o", "app.bundle", "--", "-Isrc/inc"}).out, "header src/inc/v.h");
+    CHECK_EQ(count_of(read_file("app.bundle"), "the host alone"), 0);
+    CHECK_EQ(from_json(oclshim(0, {"inspect", "--json", "app.bundle"}).out, "j['programs'][0]['headers']"),
+             "['src/inc/v.h']");
+
+    // The installed application has its headers elsewhere, and lacks that one.
+    fs::remove("src/inc/host.h");
+    fs::rename("src/inc", "installed");
+    oclshim(0, application({"run", "--"}, "-I" + fs::absolute("installed").generic_string(), {"src/k.cl"}),
+            {{"OCLSHIM_CACHE_PATH", "app.bundle"}, {"OCLSHIM_CACHE_DIR", fs::absolute("empty").string()}, {"OCLSHIM_LOG", "log"}});
+    CHECK_HAS(read_file("log"), "hit path");
+}
+
+TEST(bundle_without_source_has_no_path_of_its_builders, "mock pocl pocl7 rusticl intel") {
+    write_project();
+    const std::string here = fs::current_path().generic_string(), flags = "-I" + here + "/src/inc";
+    // An entry that the application exported itself may have the path of the driver's cache.
+    oclshim(0, application({"run", "--"}, flags, {"src/seven.cl"}), {{"OCLSHIM_CACHE_STORE", "now"}});
+    oclshim(0, {"pack", here + "/src/seven.cl", "--strip-source", "-o", "app.bundle", "--", flags});
+    CHECK_EQ(count_of(read_file("app.bundle"), here), 0);
+    CHECK_EQ(run(named(opened("app.bundle"), "seven.cl", flags.c_str())), 7);
+    refuses(2, {"pack", "-q", "src/two.cl", "--strip-source", "-o", "other.bundle", "--", "-DHOME=" + here},
+            "holds the path");
+}
+
+TEST(bundle_without_source_refuses_a_binary_that_holds_it, "mock") {
+    write_project();
+    refuses(2, {"pack", "-q", "src/two.cl", "--strip-source", "-o", "app.bundle"}, "holds the source's text",
+            {{"MOCK_BINARY_TEXT", K}});
+    CHECK(!fs::exists("app.bundle"));
+}
+
+TEST(bundle_keeps_a_binary_for_each_generation_of_one_name, "mock") {
+    write_project();
+    const auto machine = [](const std::string &version) {
+        return Variables{{"MOCK_DEVICE_TYPE", "gpu"}, {"MOCK_IP_VERSION", version}};
+    };
+    for (const std::string version : {"12", "20"})
+        oclshim(0, {"pack", "src/two.cl", "--strip-source", "-o", version + ".bundle"}, machine(version));
+    CHECK_HAS(oclshim(0, {"pack", "12.bundle", "20.bundle", "-o", "both.bundle"}).out, "2 binaries");
+    for (const char *version : {"12", "20"})
+        CHECK_EQ(elsewhere("both.bundle", "two.cl", machine(version)), "2 bundle");
+    CHECK_HAS(elsewhere("both.bundle", "two.cl", machine("30")), "other hardware");
+}
+
 TEST(bundle_of_a_cache_is_never_short_of_programs_in_silence, "mock") {
     write_project();
     oclshim(0, {"build", "src/two.cl"});

@@ -212,3 +212,28 @@ TEST(a_binary_that_grows_while_it_is_fetched_is_stored_whole, "mock") {
     CHECK(std::filesystem::file_size(list_files("cache/entries").at(0)) > 51000);
     CHECK_EQ(with(command).from_source, 0);
 }
+
+// Builds with the flags that are given, or else with NULL.
+STEP(ask_for_an_arguments_name) {
+    const Devices devices;
+    const cl_program program = devices.create("#define V 1\n" + shim::K);
+    OK(clBuildProgram(program, 0, nullptr, args.empty() ? nullptr : args[0].c_str(), nullptr, nullptr));
+    char name[16] = "", flags[16] = "";
+    const cl_kernel kernel = clCreateKernel(program, "k", nullptr);
+    std::cout << clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, sizeof name, name, nullptr);
+    OK(clGetProgramBuildInfo(program, devices.ids[0], CL_PROGRAM_BUILD_OPTIONS, sizeof flags, flags, nullptr));
+    std::cout << " " << name << " " << flags;
+}
+
+TEST(no_flags_and_empty_flags_share_an_entry_but_not_their_answers, "pocl pocl7 intel") {
+    for (const bool starts_with_null : {true, false}) {
+        std::vector<Strings> ways = {{}, {""}};
+        std::swap(ways[0], ways[!starts_with_null]);
+        std::filesystem::remove_all("cache");
+        for (const Strings &flags : ways) {
+            const Run cached = with(step("ask_for_an_arguments_name", flags));
+            CHECK_EQ(cached.out, without(step("ask_for_an_arguments_name", flags)).out);
+            CHECK_EQ(cached.from_binary, flags != ways[0]);
+        }
+    }
+}

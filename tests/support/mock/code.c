@@ -56,6 +56,8 @@ unsigned char *encode(const Code *code, cl_device_id device, size_t *size) {
         append(&text, "%d %s %d %s\n", function->is_kernel ? (function->was_created ? 11 : 1) : 0,
                function->name, function->constant, *function->callee ? function->callee : "-");
     }
+    if (setting("MOCK_BINARY_TEXT", NULL))
+        append(&text, "%s", setting("MOCK_BINARY_TEXT", NULL));
     const size_t growth = has_exported ? atol(setting("MOCK_BINARY_GROWTH", "0")) : 0;
     const size_t used = sizeof MAGIC + strlen(text) + 1,
                  wanted = atol(setting("MOCK_BINARY_SIZE", "0")) + growth;

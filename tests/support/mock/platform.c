@@ -90,7 +90,10 @@ static cl_int mock_clGetDeviceInfo(cl_device_id device, cl_device_info name, siz
     case CL_DEVICE_PROFILE:
         return answer_text(query, "FULL_PROFILE");
     case CL_DEVICE_EXTENSIONS:
-        return answer_text(query, "cl_khr_byte_addressable_store");
+        return answer_text(query, setting("MOCK_IP_VERSION", NULL) ? "cl_intel_device_attribute_query"
+                                                                   : "cl_khr_byte_addressable_store");
+    case 0x4250: // CL_DEVICE_IP_VERSION_INTEL
+        return ANSWER(query, cl_uint, atoi(setting("MOCK_IP_VERSION", "0")));
     case CL_DEVICE_BUILT_IN_KERNELS:
         return platform_version() >= 120 ? answer_text(query, "mock.one;mock.two") : CL_INVALID_VALUE;
     case CL_DEVICE_IL_VERSION:

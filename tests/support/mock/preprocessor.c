@@ -270,6 +270,7 @@ cl_int preprocess(const Job *job, Tokens *tokens) {
     const Place top = {"input.cl", 0, 0};
     const char *order = setting("MOCK_PRAGMA", NULL);
     cl_int status = CL_SUCCESS;
+    push(&state.macros, "__OPENCL_VERSION__", strlen("__OPENCL_VERSION__"), "120");
     if (!read_flags(&state, flags))
         status = CL_INVALID_BUILD_OPTIONS;
     else if ((order && !obey(&state, order, top)) || !read_text(&state, source, top))

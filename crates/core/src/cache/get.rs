@@ -35,7 +35,7 @@ pub fn get(request: &Request, make: impl FnOnce(&Request) -> Result<NativeProgra
         return Ok(built);
     }
     let started = Instant::now();
-    let made = make(request);
+    let made = request.inputs.watch_during(|| make(request));
     let time = plan.task.as_ref().and_then(|task| task.build_time).unwrap_or_else(|| started.elapsed());
     let built =
         made.as_ref().ok().map(|native| Built { native, time, earlier_launches: search.earlier_launches });

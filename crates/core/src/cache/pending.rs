@@ -64,7 +64,7 @@ impl Queue {
             }
             _ => (name.into(), value),
         }));
-        let of_driver = variables_of_driver(&request.targets[0].identity);
+        let of_driver = variables_of_driver(request.profile());
         variables.extend(of_driver.into_iter().map(|(name, value)| (name, Some(value))));
         variables.sort();
         let destination = remote::destination(&request.plan.settings);

@@ -25,13 +25,13 @@ impl Provenance {
 
     /// For a program that the driver has just made from `recipe`, without the cache.
     pub(crate) fn of_step(recipe: Recipe, target: &Target) -> Provenance {
-        let (inputs, recipe) = (Inputs::resolve(&recipe, &target.identity).into(), Arc::new(recipe));
+        let (inputs, recipe) = (Inputs::resolve(&recipe, target.profile).into(), Arc::new(recipe));
         Provenance { sent: recipe.clone(), recipe, target: target.clone(), inputs }
     }
 
     /// Whether following the recipe now would give the same program.
     pub fn inputs_are_unchanged(&self) -> bool {
-        self.inputs.are_unchanged(&self.recipe, &self.target.identity)
+        self.inputs.are_unchanged(&self.recipe)
     }
 
     /// A second program from the source, if that would be the same.

@@ -48,23 +48,18 @@ impl Request {
         policy: Policy,
         relocated: Option<RelocatedHeaders>,
     ) -> Request {
-        let (started, settings, device) =
-            (Instant::now(), Settings::of_context(&policy.context), &targets[0].identity);
+        let (started, settings) = (Instant::now(), Settings::of_context(&policy.context));
         let resolved = relocated.as_ref().map_or(&recipe, |relocated| &relocated.recipe);
-        let inputs = Inputs::resolve(resolved, device);
+        let inputs = Inputs::resolve(resolved, targets[0].profile);
         let is_off = settings.mode == Mode::Off;
-        let past_drivers_cache = |recipe: &Arc<Recipe>| {
-            inputs.past_own_cache(recipe, device).filter(|_| !is_off).map_or_else(|| recipe.clone(), Arc::new)
-        };
         let keys = || {
-            inputs.doubt().cloned().map_or(Ok(()), Err)?;
-            // With the added flag, since what was stored without it may be the old code.
-            let keyed = past_drivers_cache(&recipe);
+            inputs.uncacheable_reason().cloned().map_or(Ok(()), Err)?;
             let working_dir = relocated.as_ref().map(|relocated| &*relocated.original.working_dir);
-            Ok(targets.iter().map(|target| inputs.key(&keyed, &target.identity, working_dir)).collect())
+            Ok(targets.iter().map(|target| inputs.key(&recipe, &target.identity, working_dir)).collect())
         };
         let plan = Plan::new(settings, &policy, &recipe, targets[0].profile, started, keys);
-        let sent = past_drivers_cache(resolved);
+        let sent =
+            inputs.past_own_cache(resolved).filter(|_| !is_off).map_or_else(|| resolved.clone(), Arc::new);
         Request { compiler, targets, recipe, sent, inputs: inputs.into(), plan, relocated, started, policy }
     }
 
@@ -73,12 +68,12 @@ impl Request {
     }
 
     /// The recipe that the inputs were resolved from.
-    fn resolved(&self) -> &Recipe {
+    pub(super) fn resolved(&self) -> &Recipe {
         self.relocated.as_ref().map_or(&self.recipe, |relocated| &relocated.recipe)
     }
 
     pub fn inputs_are_unchanged(&self) -> bool {
-        self.inputs.are_unchanged(self.resolved(), &self.targets[0].identity)
+        self.inputs.are_unchanged(self.resolved())
     }
 
     /// A request for each part of a link. A part is loaded only where the link loses nothing by that.

@@ -10,10 +10,11 @@ use super::report::report;
 use super::{Request, Wanted, pending, store};
 use crate::base::Error;
 use crate::base::status::OCLSHIM_ERROR_DAMAGED;
-use crate::compile::Entries;
-use crate::format::Entry;
+use crate::compile::{Entries, with_own_paths};
+use crate::format::{Entry, Facts};
+use crate::inputs::version_1_keys;
 use crate::model::{Key, Launches, Origin, Outcome, hex};
-use crate::opencl::NativeProgram;
+use crate::opencl::{NativeProgram, Target};
 use crate::report::counters::{self, Counter};
 use crate::storage::{self, Folder, Reach, Tier, remote};
 
@@ -73,8 +74,10 @@ impl<'a> Search<'a> {
 
     fn try_tier(&mut self, tier: &Tier, position: usize, started: Instant) -> Option<Obtained> {
         let (request, plan, origin) = (self.request, &self.request.plan, tier.origin());
-        let entries: Entries =
-            plan.keys.iter().map(|key| self.read(tier, position, key)).collect::<Option<_>>()?;
+        let read = |(key, target)| {
+            self.read(tier, position, key).or_else(|| self.read_version_1(tier, position, key, target))
+        };
+        let entries: Entries = plan.keys.iter().zip(&request.targets).map(read).collect::<Option<_>>()?;
         if let Some(task) = &plan.task
             && entries.iter().any(|entry| missing_launches(entry, task.launches.iter().cloned()).is_some())
             && request.profile().archive.is_some()
@@ -115,7 +118,11 @@ impl<'a> Search<'a> {
         if matches!(origin, Origin::Disk | Origin::Remote) {
             ask_for_driver_files(request, &entries);
         }
-        Some(Obtained { native, outcome, entries })
+        let as_if_built_here = |entry: Arc<Entry>| {
+            with_own_paths(&entry.facts, &request.recipe)
+                .map_or(entry.clone(), |facts| entry.with_facts(facts).into())
+        };
+        Some(Obtained { native, outcome, entries: entries.into_iter().map(as_if_built_here).collect() })
     }
 
     fn read(&mut self, tier: &Tier, position: usize, key: &Key) -> Option<Arc<Entry>> {
@@ -140,6 +147,20 @@ impl<'a> Search<'a> {
             self.untrusted.push(*key);
         }
         None
+    }
+
+    /// What was shipped before release 1.2 has other keys, even after it is merged into a newer bundle.
+    fn read_version_1(
+        &mut self,
+        tier: &Tier,
+        position: usize,
+        key: &Key,
+        target: &Target,
+    ) -> Option<Arc<Entry>> {
+        (tier.origin() == Origin::CachePath && self.request.relocated.is_none()).then_some(())?;
+        let old_keys = version_1_keys(&self.request.recipe, &target.identity, target.profile)?;
+        let entry = old_keys.iter().find_map(|old_key| self.read(tier, position, old_key))?;
+        Some(entry.with_facts(Facts { key: *key, ..entry.facts.clone() }).into())
     }
 
     fn load(&mut self, entries: &Entries) -> Option<NativeProgram> {

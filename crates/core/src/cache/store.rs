@@ -107,6 +107,13 @@ impl<'a> PreparedStore<'a> {
         let exported = if exports { export(request, &built, build_again) } else { Ok(Entries::new()) };
         // Also for a program that is only shared.
         if !plan.keys.is_empty() && !request.inputs_are_unchanged() {
+            // Most likely an unrelated file was written beside the headers. A worker can build from copies of them.
+            if let Some(folder) = self.folder.as_ref().filter(|_| self.store.needs_folder())
+                && self.store != Store::InWorker
+                && request.inputs.resolve_the_same(request.resolved())
+            {
+                let _ = pending::enqueue(folder, request, built.time, Launches::new());
+            }
             return (
                 exported.ok().filter(|_| plan.always_exports).unwrap_or_default(),
                 Some(Bypass::new(Reason::InputsChanged, "")),

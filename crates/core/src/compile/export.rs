@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use cl_sys::*;
 
+use super::diagnostics::folders_named_in;
 use super::driver_files::named_files;
 use crate::base::{Error, Result};
 use crate::driver::Archive;
@@ -54,13 +55,16 @@ impl Export<'_> {
         let kernels = self.kernels_of(native)?;
         let binaries = self.binaries_of(native, &kernels)?;
         let entry = |((target, key), binary): ((&Target, &Key), Vec<u8>)| {
+            let log =
+                without_root(native.build_text(target.device, CL_PROGRAM_BUILD_LOG)?, self.root_in_logs);
             let facts = Facts {
                 key: *key,
                 name: self.name(&kernels),
                 device: target.identity.device.clone(),
                 flags: self.recipe.flags().text().unwrap_or_default().into(),
                 build_time: self.build_time,
-                log: without_root(native.build_text(target.device, CL_PROGRAM_BUILD_LOG)?, self.root_in_logs),
+                log_folders: folders_named_in(&log, self.recipe),
+                log,
                 launches: target
                     .profile
                     .archive

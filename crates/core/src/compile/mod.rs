@@ -10,7 +10,7 @@ mod load;
 mod make;
 
 pub use compiler::Compiler;
-pub(crate) use diagnostics::relocate;
+pub(crate) use diagnostics::{relocate, with_own_paths};
 pub(crate) use driver_files::{Compiled, compile_privately, named_files, put_back};
 pub use export::{Entries, describe_kernel, export_in_application};
 pub(crate) use export::{Export, has_variables};

@@ -29,6 +29,9 @@ pub trait Archive: Sync {
     /// The folder that a binary names, relative to the driver's cache.
     fn folder_of(&self, binary: &[u8]) -> Option<PathBuf>;
 
+    /// Whether a binary has the path of the cache in which it was built. One from a worker has a neutral path.
+    fn names_cache_dir(&self, binary: &[u8]) -> bool;
+
     /// The launches that a binary has machine code for.
     fn launches_in_binary(&self, binary: &[u8]) -> Launches;
 

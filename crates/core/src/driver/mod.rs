@@ -6,19 +6,26 @@
 mod amd;
 mod archive;
 mod clvk;
+mod inputs;
 mod intel_cpu;
 mod intel_gpu;
 mod nvidia;
 mod oclgrind;
 mod own_cache;
 mod pocl;
+mod predefined;
 mod profile;
 mod recognise;
 mod rusticl;
 mod words;
 
 pub use archive::{Archive, Loading};
+pub use inputs::{
+    CURRENT_ENVIRONMENT, Environment, HeaderSearch, OtherInputs, Setting, SettingNames, all_assignments,
+    read_settings_file,
+};
 pub use own_cache::{FileOwner, HEAD_SIZE, OwnCache, PrivateCompile};
 pub use pocl::INSTALL_ADVICE;
+pub use predefined::Predefined;
 pub use profile::{CAUTIOUS, LogFile, Profile};
-pub use recognise::{KNOWN, profile_of};
+pub use recognise::{KNOWN, all_profiles, profile_of};

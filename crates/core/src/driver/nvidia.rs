@@ -5,14 +5,22 @@ use std::path::PathBuf;
 use memchr::memmem;
 use once_cell::sync::Lazy;
 
+use super::inputs::{HeaderSearch, SettingNames};
 use super::own_cache::{FileOwner, OwnCache};
-use super::profile::{CAUTIOUS, Profile};
+use super::profile::{CAUTIOUS, ONLY_OWN_SETTINGS, Profile};
 use crate::base::until_nul;
 use crate::os::{environment, paths};
 
 pub const PROFILE: Profile = Profile {
     name: "NVIDIA",
     matches: |device| device.platform.starts_with("NVIDIA"),
+    settings: SettingNames {
+        change_code: "CUDA_FORCE_* CUDA_DISABLE_* __NV_CL* NV_OPENCL*",
+        leave_code_alone: "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER CUDA_CACHE_*",
+        ..ONLY_OWN_SETTINGS
+    },
+    headers: HeaderSearch { path_variables: &[], ..CAUTIOUS.headers },
+    harmless_options: "-nv-*",
     creating_kernels_compiles: false,
     binaries_gain_kernels: false,
     own_cache: Some(&COMPUTE_CACHE),

@@ -1,12 +1,23 @@
 //! Oclgrind, a simulator and debugger.
 
-use super::profile::{CAUTIOUS, LogFile, Profile};
+use super::inputs::{CompilerFiles, HeaderSearch, SettingNames};
+use super::profile::{CAUTIOUS, LogFile, ONLY_OWN_SETTINGS, Profile};
 use super::words::stray_word;
 use crate::model::without_quotes;
 
 pub const PROFILE: Profile = Profile {
     name: "Oclgrind",
     matches: |device| device.platform.starts_with("Oclgrind"),
+    settings: SettingNames {
+        change_code: "OCLGRIND_*",
+        leave_code_alone: "OCLGRIND_NUM_THREADS",
+        add_flags: "OCLGRIND_BUILD_OPTIONS",
+        ..ONLY_OWN_SETTINGS
+    },
+    headers: HeaderSearch { system_dirs: &[], path_variables: &[], ..CAUTIOUS.headers },
+    compiler_files: CompilerFiles { linked: "liboclgrind* libLLVM* libclang*", ..CAUTIOUS.compiler_files },
+    may_predefine_any_macro: false,
+    compiles_for_host_cpu: false,
     fatal_word: |flags| stray_word(split_flags(flags), &[b"-U"]),
     log_file: |path| path.strip_prefix(b"/remapped/").map(LogFile::Header).or((CAUTIOUS.log_file)(path)),
     makes_header_paths_absolute: false,

@@ -3,7 +3,10 @@
 mod binary;
 mod cache;
 
-use super::profile::{CAUTIOUS, LogFile, Profile};
+use std::path::PathBuf;
+
+use super::inputs::{Environment, HeaderSearch, SettingNames};
+use super::profile::{CAUTIOUS, LogFile, ONLY_OWN_SETTINGS, Profile};
 use super::words::{below_temporary_folder, file_name, split_at_white_space};
 use crate::model::is_library_option;
 
@@ -13,6 +16,22 @@ pub const INSTALL_ADVICE: &str = "install your GPU's OpenCL driver, or one for t
 pub const PROFILE: Profile = Profile {
     name: "PoCL",
     matches: |device| device.platform.starts_with("Portable Computing Language"),
+    settings: SettingNames {
+        change_code: "POCL_*",
+        leave_code_alone: "POCL_AFFINITY POCL_BINARY_SPECIALIZE_WG POCL_CACHE_DIR POCL_CPU_MAX_CU_COUNT POCL_DEBUG \
+            POCL_DEVICES POCL_KERNEL_CACHE POCL_MAX_PTHREAD_COUNT POCL_MEMORY_LIMIT",
+        add_flags: "POCL_EXTRA_BUILD_FLAGS",
+        ..ONLY_OWN_SETTINGS
+    },
+    headers: HeaderSearch {
+        system_dirs: &[],
+        builtin_dir: None,
+        path_variables: &[],
+        source_dirs,
+        ..CAUTIOUS.headers
+    },
+    may_predefine_any_macro: false,
+    builtin_prefix: "_cl_",
     reported_flags: |recipe, injected| {
         let words = [recipe.flags().text().unwrap_or_default(), injected].into_iter();
         let shown = words.flat_map(split_at_white_space).filter(|word| !is_library_option(word));
@@ -31,6 +50,7 @@ pub const PROFILE: Profile = Profile {
     binaries_gain_kernels: false,
     archive: Some(&cache::Cache),
     binaries_lose_argument_info: false,
+    load_flags_decide_argument_info: true,
     binaries_reorder_kernels: false,
     may_return_early: false,
     has_one_build_state: true,
@@ -45,3 +65,14 @@ pub const BEFORE_4: Profile = Profile {
     lists_only_built_binaries: true,
     ..PROFILE
 };
+
+/// It writes the source into its cache, and headers from memory up to two levels below that.
+fn source_dirs(variable: Environment) -> Vec<(PathBuf, usize)> {
+    let dir = |name| variable(name).map(PathBuf::from);
+    let is_on = variable("POCL_KERNEL_CACHE").is_none_or(|value| value.as_encoded_bytes().starts_with(b"1"));
+    let caches =
+        || dir("XDG_CACHE_HOME").or_else(|| Some(dir("HOME")?.join(".cache"))).unwrap_or("/tmp".into());
+    let cache = dir("POCL_CACHE_DIR")
+        .unwrap_or_else(|| caches().join(if is_on { "pocl/kcache" } else { "pocl/uncached" }));
+    (0..=2).map(|levels| (cache.clone(), levels)).collect()
+}

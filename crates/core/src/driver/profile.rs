@@ -1,6 +1,7 @@
 //! The facts that differ between drivers, and what is assumed of a driver that is not known.
 
 use super::archive::Archive;
+use super::inputs::{CompilerFiles, HeaderSearch, OwnCacheOption, SettingNames};
 use super::own_cache::OwnCache;
 use crate::model::{Identity, Recipe};
 
@@ -17,7 +18,25 @@ pub struct Profile {
     pub name: &'static str,
     pub matches: fn(&Identity) -> bool,
 
+    // What a build depends on.
+    pub settings: SettingNames,
+    pub headers: HeaderSearch,
+    pub compiler_files: CompilerFiles,
+    pub own_cache_option: OwnCacheOption,
+    /// Its headers have not been read, so it may predefine macros under names that belong to programs.
+    pub may_predefine_any_macro: bool,
+    /// It renames built-in functions with macros such as `#define step _cl_step`. This is what it puts before them.
+    pub builtin_prefix: &'static str,
+    /// On a CPU, its binaries depend on the processor's features.
+    pub compiles_for_host_cpu: bool,
+    /// Extensions, each with the `clGetDeviceInfo` queries that it adds for a GPU's generation.
+    pub generation_queries: &'static [(&'static str, &'static [u32])],
+
     // Flags and logs.
+    /// Its own options that use no file, unless their value looks like a file's name. A list for `is_listed`.
+    pub harmless_options: &'static str,
+    /// Its options whose value is a list of settings, which may span several words.
+    pub list_options: &'static str,
     /// Finds a word in the flags that the driver would crash on.
     pub fatal_word: fn(flags: &[u8]) -> Option<Vec<u8>>,
     /// What `CL_PROGRAM_BUILD_OPTIONS` gives, where the driver's variables add `injected` to the flags.
@@ -48,6 +67,8 @@ pub struct Profile {
     /// It is a debugger, whose reports quote the source that a binary has lost.
     pub reports_need_source: bool,
     pub binaries_lose_argument_info: bool,
+    /// Whether a kernel has argument info depends only on the flags that its binary was loaded with.
+    pub load_flags_decide_argument_info: bool,
     pub binaries_lose_attributes: bool,
     /// `CL_PROGRAM_BUILD_OPTIONS` is empty.
     pub binaries_lose_flags: bool,
@@ -84,6 +105,43 @@ pub const CAUTIOUS: Profile = Profile {
     name: "unknown",
     matches: |_| true,
 
+    settings: SettingNames {
+        change_code: "CLOVER_* GPU_*",
+        leave_code_alone: "",
+        add_flags: "CLOVER_EXTRA_BUILD_OPTIONS CLOVER_EXTRA_COMPILE_OPTIONS",
+        replace_code: "",
+        prefixes: &[],
+        include_other_drivers: true,
+        debug_keys_switch: None,
+        files: &[],
+        other_file: || None,
+    },
+    headers: HeaderSearch {
+        system_dirs: &["/usr/local/include", "/usr/include"],
+        builtin_dir: Some("include"),
+        path_variables: &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"],
+        source_dirs: |_| Vec::new(),
+        implicit_header: None,
+    },
+    compiler_files: CompilerFiles {
+        linked: "libLLVM* libclang* liblld* libopencl-clang* libclspv*",
+        opened: &[],
+        commands: |_, _| Vec::new(),
+    },
+    own_cache_option: |_, _| None,
+    may_predefine_any_macro: true,
+    builtin_prefix: "",
+    compiles_for_host_cpu: true,
+    generation_queries: &[
+        // The IP version. "Intel(R) Graphics" names several families.
+        ("cl_intel_device_attribute_query", &[0x4250]),
+        // The compute capability.
+        ("cl_nv_device_attribute_query", &[0x4000, 0x4001]),
+    ],
+
+    // Qualcomm's and Arm's.
+    harmless_options: "-qcom-* -fkernel-vectorizer* -fkernel-unroller* -fregister-allocation=*",
+    list_options: "",
     fatal_word: |_| None,
     reported_flags: |recipe, _| recipe.flags().text().unwrap_or_default().into(),
     log_file: |path| matches!(path, b"input.cl" | b"<kernel>").then_some(LogFile::Source),
@@ -100,6 +158,7 @@ pub const CAUTIOUS: Profile = Profile {
     aborts_on_binary: |_| false,
     reports_need_source: false,
     binaries_lose_argument_info: true,
+    load_flags_decide_argument_info: false,
     binaries_lose_attributes: true,
     binaries_lose_flags: false,
     binaries_reorder_kernels: true,
@@ -117,3 +176,7 @@ pub const CAUTIOUS: Profile = Profile {
     has_one_build_state: false,
     lists_only_built_binaries: false,
 };
+
+/// The start for a driver whose own variables are known.
+pub const ONLY_OWN_SETTINGS: SettingNames =
+    SettingNames { change_code: "", add_flags: "", include_other_drivers: false, ..CAUTIOUS.settings };

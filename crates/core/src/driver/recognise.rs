@@ -19,6 +19,11 @@ pub static KNOWN: &[&Profile] = &[
     &clvk::PROFILE,
 ];
 
+/// The known ones, and then the cautious one.
+pub fn all_profiles() -> impl Iterator<Item = &'static Profile> {
+    KNOWN.iter().copied().chain([&CAUTIOUS])
+}
+
 pub fn profile_of(device: &Identity) -> &'static Profile {
     KNOWN.iter().find(|profile| (profile.matches)(device)).unwrap_or(&&CAUTIOUS)
 }

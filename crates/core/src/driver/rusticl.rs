@@ -4,14 +4,37 @@ use std::path::PathBuf;
 
 use once_cell::sync::Lazy;
 
+use super::inputs::{HeaderSearch, MISSING_FOLDER_OPTION, SettingNames};
 use super::own_cache::{FileOwner, OwnCache, PrivateCompile};
-use super::profile::{CAUTIOUS, LogFile, Profile};
+use super::profile::{CAUTIOUS, LogFile, ONLY_OWN_SETTINGS, Profile};
 use super::words::stray_word;
 use crate::os::{environment, paths};
 
 pub const PROFILE: Profile = Profile {
     name: "rusticl",
     matches: |device| device.platform.starts_with("rusticl"),
+    settings: SettingNames {
+        change_code: "RUSTICL_* CLC_* LP_* GALLIVM_* NIR_* AMD_DEBUG* INTEL_DEBUG* ACO_DEBUG* MESA_SPIRV_* \
+            GALLIUM_OVERRIDE_CPU_CAPS* GALLIUM_NOSSE*",
+        leave_code_alone: "RUSTICL_ENABLE LP_NUM_THREADS DRI_PRIME MESA_LOADER_DRIVER_OVERRIDE",
+        ..ONLY_OWN_SETTINGS
+    },
+    headers: HeaderSearch {
+        builtin_dir: None,
+        path_variables: &[],
+        implicit_header: Some("opencl-c-base.h"),
+        ..CAUTIOUS.headers
+    },
+    // Mesa's cache reads no header. It is not used for a build that has an `-I`.
+    own_cache_option: |step, inputs| {
+        let mut words = step.flags().text().unwrap_or_default().split(|byte| *byte == b' ');
+        let names_folder = step.flags().has("-I") && words.any(|word| word.starts_with(b"-I"));
+        (inputs.headers.is_some() && step.source().is_some() && !names_folder)
+            .then(|| MISSING_FOLDER_OPTION.into())
+    },
+    may_predefine_any_macro: false,
+    // Its binaries are SPIR-V.
+    compiles_for_host_cpu: false,
     fatal_word: |flags| stray_word(split_flags(flags), &[]),
     // A link reports none.
     reported_flags: |recipe, _| recipe.source().and(recipe.flags().text()).unwrap_or_default().into(),

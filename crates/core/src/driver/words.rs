@@ -2,17 +2,18 @@
 
 use memchr::memmem;
 
+use crate::model::attached_argument;
+
 pub fn split_at_white_space(flags: &[u8]) -> impl Iterator<Item = &[u8]> {
     flags.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
 /// The first word that clang would take for a second input file.
 pub fn stray_word(words: Vec<Vec<u8>>, also_takes_argument: &[&[u8]]) -> Option<Vec<u8>> {
-    const TAKES_ARGUMENT: &[&[u8]] =
-        &[b"-D", b"-I", b"-x", b"-include", b"-imacros", b"-isystem", b"-iquote", b"-idirafter", b"-mllvm"];
     let mut words = words.into_iter().filter(|word| !word.is_empty());
     while let Some(word) = words.next() {
-        if TAKES_ARGUMENT.contains(&&word[..]) || also_takes_argument.contains(&&word[..]) {
+        if attached_argument(&word).is_some_and(<[u8]>::is_empty) || also_takes_argument.contains(&&word[..])
+        {
             words.next();
         } else if !word.starts_with(b"-") || word == b"-" {
             return Some(word);

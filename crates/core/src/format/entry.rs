@@ -47,6 +47,8 @@ pub struct Facts {
     pub flags: Vec<u8>,
     pub build_time: Duration,
     pub log: Vec<u8>,
+    /// The builder's folders that the log may name, so that a hit can put its own in their place.
+    pub log_folders: Vec<Vec<u8>>,
     /// Those that the binary has machine code for.
     pub launches: Launches,
     /// They hold the machine code for the binary. `None` until they have been looked for.
@@ -79,6 +81,7 @@ impl Entry {
         out.optional(facts.driver_files.as_ref(), |out, files| {
             out.list(files, |out, file| _ = out.bytes(&file.path).bytes(&file.bytes));
         });
+        out.list(&facts.log_folders, |out, folder| _ = out.bytes(folder));
         let kernels_at = out.position();
         out.list(kernels, |out, kernel| {
             out.bytes(&kernel.name).optional(kernel.details.as_ref(), |out, details| {
@@ -124,6 +127,11 @@ impl Entry {
                 log: input.bytes()?.to_vec(),
                 launches: if input.version() == 1 { Launches::new() } else { input.launches()? },
                 driver_files: if input.version() == 1 { None } else { input.optional(read_driver_files)? },
+                log_folders: if input.version() == 1 {
+                    Vec::new()
+                } else {
+                    input.list(|input| Ok(input.bytes()?.into()))?
+                },
             };
             let kernels_at = input.position();
             input.list(skip_kernel)?;
@@ -147,6 +155,10 @@ impl Entry {
     /// Those who wrote version 1 dropped the signature of what they downloaded, so its origin is unknown.
     pub fn was_built_here(&self) -> bool {
         self.signature.is_none() && FORMAT.reader(&self.encoded, 0).version() > 1
+    }
+
+    pub fn with_facts(&self, facts: Facts) -> Entry {
+        Entry::new(facts, &self.kernels(), self.binary())
     }
 
     pub fn kernels(&self) -> Vec<KernelFacts> {

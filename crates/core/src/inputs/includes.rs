@@ -9,36 +9,61 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::drivers::Driver;
-use super::macros::{Definitions, Expander};
+use once_cell::unsync::OnceCell;
+
+use super::conditions::KnownMacros;
+use super::definitions::Definitions;
+use super::macros::Expander;
 use super::options::{self, SearchDirs};
+use super::pasting::{FILE_TESTS, PATH_MACROS, TIME_MACROS, first_pasted};
 use super::places::{self, Places};
-use super::scan::{self, Include, Scan};
+use super::scan::{self, Include, MAX_LOOKUPS, Scan, check_count};
+use super::stamp::{PathState, Stamp};
 use super::sweep::sweep;
-use super::texts::{self, Proof, Text};
-use super::watch::{Sight, Stamp};
+use super::texts::Text;
 use crate::base::limits::MAX_SOURCE_SIZE;
 use crate::base::{Result, quoted};
+use crate::driver::Profile;
 use crate::format::Writer;
-use crate::model::{Bypass, Flags, Reason, Source};
+use crate::model::{Bypass, Flags, Key, Reason, Source};
 use crate::os::files::{FileId, FileKind};
 use crate::os::{files, paths};
 
-pub const MAX_DEPTH: usize = 64;
-pub const MAX_FILES: usize = 4096;
-pub const MAX_LOOKUPS: usize = 200_000;
+const MAX_DEPTH: usize = 64;
+const MAX_FILES: usize = 4096;
 
-/// In the digest, these stand before what is not the number of a file.
+/// In a digest, these stand before what is not the number of a file.
 const NEW_FILE: u64 = u64::MAX;
 const FURTHER_PLACE: u64 = u64::MAX - 1;
-const NO_TEXT: u64 = u64::MAX - 2;
+const UNREADABLE: u64 = u64::MAX - 2;
 const BUILTIN_PLACE: u64 = u64::MAX - 3;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rules {
+    Current,
+    /// Those behind the keys in a bundle of version 1: every branch is followed, and every `-I` counts.
+    Version1,
+}
+
+/// What the compiler is given.
+pub struct Program<'a> {
+    /// The source, then its headers in memory.
+    pub texts: &'a [&'a Source],
+    /// They end with `injected_flags`.
+    pub flags: &'a Flags,
+    pub injected_flags: &'a [u8],
+    /// The flags have a tab or a newline, after which some drivers lose an option.
+    pub may_lose_options: bool,
+    pub profile: &'a Profile,
+}
+
+#[derive(Debug)]
 pub struct Found {
+    /// As it is first included.
+    pub name: Vec<u8>,
     /// The first path to it.
     pub file: PathBuf,
-    /// Those that reach it through the working directory or the flags.
+    /// The paths that reach it through the working directory or the flags.
     pub paths: Vec<PathBuf>,
     pub text: Arc<Text>,
 }
@@ -46,65 +71,122 @@ pub struct Found {
 /// All that a source's includes depend on.
 #[derive(Debug, Default)]
 pub struct Tree {
-    /// Of contents and absences, but of no path: a project may move. `None` if nothing is included.
-    pub digest: Option<[u8; 32]>,
     pub headers: Vec<Found>,
+    /// Of which header is in which place. It has no path, so a project may move.
+    pub search_digest: Key,
+    /// Of that and the headers' contents. `None` if nothing is included.
+    pub digest: Option<Key>,
     /// A header may expand `__FILE__`, perhaps through a macro of the source's.
-    pub header_names_itself: bool,
-    /// The first reason why this may not be all. The rest then holds what the program may well read.
-    pub doubt: Option<Bypass>,
-    pub is_beyond_guessing: bool,
-    /// Every path that was tried. Never part of a key, their stamps show an edit that was undone mid-build.
-    pub sights: Vec<(PathBuf, Sight)>,
+    pub uses_file_macro: bool,
+    /// The first reason why this may not be all. The rest then holds what the program probably reads.
+    pub uncacheable_reason: Option<Bypass>,
+    /// Not even that is known.
+    pub is_unknown: bool,
+    /// Their stamps are in no key, but show an edit that was undone during a build.
+    pub paths_tried: Vec<(PathBuf, PathState)>,
+    /// The paths in the project that were tried, and held nothing.
+    pub missing: Vec<PathBuf>,
     /// Folders whose names were read. A build may well write there, so they count in no comparison.
-    pub listings: Vec<(PathBuf, Stamp)>,
+    pub listed_folders: Vec<(PathBuf, Stamp)>,
     /// When the first path was tried.
     pub started: Option<SystemTime>,
 }
 
 impl PartialEq for Tree {
     fn eq(&self, other: &Tree) -> bool {
-        (self.digest, &self.doubt, &self.sights) == (other.digest, &other.doubt, &other.sights)
+        (self.digest, &self.uncacheable_reason, &self.paths_tried)
+            == (other.digest, &other.uncacheable_reason, &other.paths_tried)
     }
 }
 
 impl Tree {
     pub fn unknown(why: Bypass) -> Tree {
-        Tree { doubt: Some(why), is_beyond_guessing: true, ..Tree::default() }
+        Tree { uncacheable_reason: Some(why), is_unknown: true, ..Tree::default() }
     }
 
-    /// `texts` are the source and its headers in memory.
-    pub fn gather(texts: &[&Source], flags: &Flags, driver: Driver, proof: Proof) -> Tree {
-        let mut scans: Vec<Scan> = texts.iter().map(|text| scan::scan(text.bytes())).collect();
-        // What the flags bring in is one more text.
-        let mut of_flags = Scan { doubt: options::check_macros(flags).err(), ..Scan::default() };
-        of_flags.hides_names = of_flags.doubt.as_ref().is_some_and(|why| why.reason != Reason::TimeMacro);
-        if let Err(why) = options::check_options(flags) {
-            let Some(names) = options::likely_paths(flags) else { return Tree::unknown(why) };
-            of_flags.includes = names.into_iter().map(|name| Include { name, next: true }).collect();
-            of_flags.doubt = Some(why);
-        }
+    /// Fails if not even the likely files are known.
+    pub fn gather(program: &Program, rules: Rules) -> Result<Tree, Bypass> {
+        let mut of_flags = options::scan(program.flags)?;
         let likely: Vec<PathBuf> =
             of_flags.includes.iter().map(|likely| paths::from_bytes(&likely.name).into()).collect();
-        let replaced = places::replaced_header(flags, driver);
-        of_flags.includes.extend(replaced.map(|name| Include { name: name.into(), next: true }));
-        scans.insert(0, of_flags);
+        of_flags
+            .includes
+            .extend(places::replaced_header(program.flags, program.profile).map(Include::anywhere));
+        let of_texts = program.texts.iter().map(|text| scan::scan(text.bytes()));
+        let scans: Vec<Scan> = [of_flags].into_iter().chain(of_texts).collect();
 
-        let doubt = scans.iter().find_map(|scan| scan.doubt.clone());
+        let in_memory = InMemory { program, scans: &scans, definitions: OnceCell::new() };
+        let mut tree = Tree {
+            uncacheable_reason: scans.iter().find_map(|scan| scan.uncacheable_reason.clone()),
+            ..Tree::default()
+        };
         if scans.iter().all(|scan| scan.includes.is_empty() && scan.computed.is_empty() && !scan.hides_names)
+            && !in_memory.check_pasting(&mut tree)
         {
-            return Tree { doubt, ..Tree::default() };
+            return Ok(Tree { uncacheable_reason: tree.uncacheable_reason, ..Tree::default() });
         }
-        let mut dirs = SearchDirs::of(flags);
+        let mut dirs = SearchDirs::of(program.flags);
         dirs.possible.extend(likely);
-        let places = Places::new(dirs, driver);
-        let mut walk = Walk::new(&places, proof);
-        walk.tree.doubt = doubt;
-        match walk.run(texts, &scans, flags) {
-            Ok(()) => Tree { digest: Some(walk.fields.hash()), ..walk.tree },
-            Err(why) => Tree::unknown(walk.tree.doubt.unwrap_or(why)),
+        dirs.are_surely_searched &= !program.may_lose_options && program.injected_flags.is_empty();
+        if rules == Rules::Current {
+            let mut seen = HashSet::new();
+            dirs.plain.retain(|dir| seen.insert(dir.as_os_str().to_owned()));
+        }
+        let mut macros = KnownMacros::new(program.flags, program.injected_flags, program.profile);
+        macros.knows_nothing |= rules == Rules::Version1 || program.may_lose_options;
+        tree.started = Some(SystemTime::now());
+        let places = &Places::new(dirs, &program.profile.headers);
+        let mut walk = Walk { in_memory, places, macros, tree, state: Progress::default() };
+        match walk.run() {
+            Ok(()) => Ok(walk.finish(rules)),
+            Err(why) => Err(walk.tree.uncacheable_reason.unwrap_or(why)),
         }
     }
+
+    fn note(&mut self, why: Bypass) {
+        self.uncacheable_reason.get_or_insert(why);
+    }
+}
+
+/// The flags, and then the program's texts.
+struct InMemory<'a> {
+    program: &'a Program<'a>,
+    scans: &'a [Scan],
+    definitions: OnceCell<Vec<Definitions>>,
+}
+
+impl InMemory<'_> {
+    /// Those of the flags, of each text, and of each of `headers`.
+    fn definitions_with<'a>(&'a self, headers: &'a [Arc<Text>]) -> Vec<&'a Definitions> {
+        let own = self.definitions.get_or_init(|| {
+            let of_texts = self.program.texts.iter().map(|text| scan::definitions(text.bytes()));
+            [options::definitions(self.program.flags)].into_iter().chain(of_texts).collect()
+        });
+        own.iter().chain(headers.iter().map(|text| text.definitions())).collect()
+    }
+
+    /// Notes the special names that `##` could make. Gives whether one of them looks for files.
+    fn check_pasting(&self, tree: &mut Tree) -> bool {
+        let scans = || self.scans.iter().chain(tree.headers.iter().map(|found| &found.text.scan));
+        if !scans().any(|scan| scan.has_paste) || !scans().any(|scan| scan.has_first_piece) {
+            return false;
+        }
+        let headers = texts_of(tree);
+        let all = self.definitions_with(&headers);
+        let has_piece =
+            |piece: &[u8]| all.iter().any(|text| text.are_incomplete || text.pieces.contains(piece));
+        let [time, file_test, path] =
+            [&TIME_MACROS[..], &FILE_TESTS, &PATH_MACROS].map(|names| first_pasted(names, &has_piece));
+        for (reason, name) in [(Reason::UncertainSource, file_test), (Reason::TimeMacro, time)] {
+            name.inspect(|name| tree.note(Bypass::new(reason, format!("`##` could make `{name}`"))));
+        }
+        tree.uses_file_macro |= path.is_some();
+        file_test.is_some()
+    }
+}
+
+fn texts_of(tree: &Tree) -> Vec<Arc<Text>> {
+    tree.headers.iter().map(|found| found.text.clone()).collect()
 }
 
 /// Where a file is, and whether it belongs to the project rather than to the system.
@@ -128,15 +210,27 @@ struct Computed {
     line: Include,
     includer: Includer,
     followed: BTreeSet<Vec<u8>>,
+    was_found: bool,
 }
 
-/// Its methods fail when not even a guess is possible. A lesser doubt is noted, and the walk goes on.
+/// Its methods fail when not even a guess is possible. A lesser fault is noted, and the walk goes on.
 struct Walk<'a> {
+    in_memory: InMemory<'a>,
     places: &'a Places,
-    proof: Proof,
-    fields: Writer,
+    macros: KnownMacros<'a>,
     tree: Tree,
-    /// Each file's index in the tree. `#pragma once` can tell one file from two alike.
+    state: Progress,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// For each search, the file in each place.
+    searches: Writer,
+    /// For each search, whether the working directory has the file that `-I` gives anyway.
+    also_in_working_dir: Vec<u8>,
+    /// Each file and each answer as it is met, which is what keys of version 1 have.
+    version_1_fields: Writer,
+    /// Each file's index in the tree. `#pragma once` can tell one file from two that are alike.
     files: HashMap<FileId, usize>,
     /// Files whose includes have been followed, with the folder that they were seen in, and its path.
     followed: HashMap<(FileId, Option<FileId>), PathBuf>,
@@ -145,34 +239,19 @@ struct Walk<'a> {
     /// What each path led to. As a `Path`, "v.h/" would equal "v.h".
     seen: HashMap<OsString, Option<usize>>,
     computed: Vec<Computed>,
+    /// Includes in branches that cannot be taken, as far as is known yet.
+    skipped: Vec<(Scan, Includer)>,
+    has_include_next: bool,
     hides_names: bool,
     lookups: usize,
     size: usize,
+    expansion_work: usize,
 }
 
-impl<'a> Walk<'a> {
-    fn new(places: &'a Places, proof: Proof) -> Walk<'a> {
-        let tree = Tree { started: Some(SystemTime::now()), ..Tree::default() };
-        let (fields, files, followed, twin_dirs, seen, computed, hides_names, lookups, size) =
-            Default::default();
-        Walk {
-            places,
-            proof,
-            fields,
-            tree,
-            files,
-            followed,
-            twin_dirs,
-            seen,
-            computed,
-            hides_names,
-            lookups,
-            size,
-        }
-    }
-
-    fn run(&mut self, texts: &[&Source], scans: &[Scan], flags: &Flags) -> Result<(), Bypass> {
-        let dirs = &self.places.dirs;
+impl Walk<'_> {
+    fn run(&mut self) -> Result<(), Bypass> {
+        let (dirs, InMemory { program, scans, .. }) = (&self.places.dirs, &self.in_memory);
+        let (program, scans) = (*program, *scans);
         if dirs.are_unknown {
             return Err(Bypass::new(Reason::UnknownFlag, "an `-I` folder starts from the system root"));
         }
@@ -180,150 +259,231 @@ impl<'a> Walk<'a> {
         if let Some(file) = dirs.plain.iter().chain(possible).find(|dir| files::is_file(dir)) {
             return Err(unreadable(file, "`-I` names a file, which clang reads as a map of headers"));
         }
-        // Intel's compilers lay a header from memory over the working directory, beside the files there.
+        // Intel's compilers treat a header from memory as if it lay in the working directory, beside the files there.
         let folder_of = |header: &&Source| {
             let dir = paths::from_bytes(header.name()).parent()?;
             Some(Place { path: dir.into(), in_project: dir.is_relative() })
         };
-        for (scan, dir) in scans.iter().zip([None, None].into_iter().chain(texts[1..].iter().map(folder_of)))
+        for (scan, dir) in
+            scans.iter().zip([None, None].into_iter().chain(program.texts[1..].iter().map(folder_of)))
         {
             self.follow(scan, &Includer { dir, ..Includer::default() })?;
         }
-        self.follow_computed(texts, flags)?;
-        if self.hides_names { self.follow_likely_headers() } else { Ok(()) }
+        // A header that is found may define macros that name more headers, or that open more branches.
+        loop {
+            let before = (self.state.lookups, self.state.computed.len());
+            self.follow_computed()?;
+            self.state.hides_names |= self.in_memory.check_pasting(&mut self.tree);
+            self.follow_skipped()?;
+            if before == (self.state.lookups, self.state.computed.len()) {
+                break;
+            }
+        }
+        let mut unresolved =
+            self.state.computed.iter().filter(|one| !one.was_found && !one.followed.is_empty());
+        if let Some(Computed { line, .. }) =
+            unresolved.next().filter(|_| program.profile.may_predefine_any_macro)
+        {
+            // The real name may come from a macro that only the driver knows.
+            self.tree.note(Bypass::new(Reason::MacroInclude, quoted(line.name.trim_ascii())));
+            self.state.hides_names = true;
+        }
+        if self.state.hides_names { self.follow_likely_headers() } else { Ok(()) }
     }
 
-    fn note(&mut self, doubt: Bypass) {
-        self.tree.doubt.get_or_insert(doubt);
+    fn finish(self, rules: Rules) -> Tree {
+        let Walk {
+            places,
+            mut tree,
+            state: Progress { mut searches, mut version_1_fields, also_in_working_dir, has_include_next, .. },
+            ..
+        } = self;
+        searches.list(&places.dirs.plain, |out, dir| _ = out.number(places.is_system_dir(dir).into()));
+        // `#include_next` goes on from where its file was found, and clang drops a folder that it has already.
+        if has_include_next {
+            let id_of = |dir: &PathBuf| Stamp::at(dir).ok().flatten().map(|stamp| stamp.id);
+            let ids: Vec<_> = [PathBuf::from(".")].iter().chain(&places.dirs.plain).map(id_of).collect();
+            let first_of = |id| ids.iter().position(|other| *other == id).unwrap_or(0) as u64;
+            searches.bytes(also_in_working_dir).list(&ids, |out, id| _ = out.number(first_of(*id)));
+        }
+        tree.search_digest = searches.hash();
+        let fields = match rules {
+            Rules::Current => searches.list(&tree.headers, |out, found| _ = out.bytes(found.text.digest)),
+            Rules::Version1 => &mut version_1_fields,
+        };
+        tree.digest = Some(fields.hash());
+        tree.uses_file_macro &= !tree.headers.is_empty();
+        tree
     }
 
     fn follow(&mut self, scan: &Scan, includer: &Includer) -> Result<(), Bypass> {
-        self.tree.header_names_itself |= scan.names_itself;
-        self.hides_names |= scan.hides_names;
-        for line in &scan.computed {
-            let (line, includer) = (line.clone(), includer.clone());
-            self.computed.push(Computed { line, includer, followed: BTreeSet::new() });
+        self.tree.uses_file_macro |= scan.uses_file_macro;
+        self.state.hides_names |= scan.hides_names;
+        let taken = self.macros.may_be_taken(&scan.branches);
+        let is_taken = |line: &&Include| line.branch.is_none_or(|index| taken[index]);
+        let others = |lines: &[Include]| Vec::from_iter(lines.iter().filter(|line| !is_taken(line)).cloned());
+        let (includes, computed) = (others(&scan.includes), others(&scan.computed));
+        if !includes.is_empty() || !computed.is_empty() {
+            let rest = Scan { includes, computed, branches: scan.branches.clone(), ..Scan::default() };
+            self.state.skipped.push((rest, includer.clone()));
         }
-        scan.includes.iter().try_for_each(|include| self.search(&include.name, include.next, includer))
+        for line in scan.computed.iter().filter(is_taken) {
+            let (line, includer) = (line.clone(), includer.clone());
+            self.state.computed.push(Computed {
+                line,
+                includer,
+                followed: BTreeSet::new(),
+                was_found: false,
+            });
+        }
+        scan.includes
+            .iter()
+            .filter(is_taken)
+            .try_for_each(|line| self.search(&line.name, line.next, includer).map(drop))
     }
 
-    /// A header that is found may bring more definitions, so this goes on until no new one is.
-    fn follow_computed(&mut self, texts: &[&Source], flags: &Flags) -> Result<(), Bypass> {
-        if self.computed.is_empty() {
+    fn follow_skipped(&mut self) -> Result<(), Bypass> {
+        if !self.state.skipped.is_empty() {
+            self.macros.knows_nothing |= self.tree.uncacheable_reason.is_some();
+            self.macros.learn(&self.in_memory.definitions_with(&texts_of(&self.tree))[1..]);
+        }
+        std::mem::take(&mut self.state.skipped)
+            .iter()
+            .try_for_each(|(scan, includer)| self.follow(scan, includer))
+    }
+
+    fn follow_computed(&mut self) -> Result<(), Bypass> {
+        if self.state.computed.is_empty() {
             return Ok(());
         }
-        let of_flags = options::definitions(flags);
-        let in_memory: Vec<Definitions> = texts.iter().map(|text| scan::definitions(text.bytes())).collect();
-        let mut work = 0;
-        loop {
-            let headers: Vec<Arc<Text>> = self.tree.headers.iter().map(|found| found.text.clone()).collect();
-            let all: Vec<_> = in_memory.iter().chain(headers.iter().map(|text| text.definitions())).collect();
-            let (mut expander, count) = (Expander::new(&of_flags, &all, &mut work), self.computed.len());
-            for index in 0..count {
-                let Computed { line, includer, followed } = &mut self.computed[index];
-                let (next, includer) = (line.next, includer.clone());
-                let Some(mut names) = expander.names(&line.name) else {
-                    let why = Bypass::new(Reason::MacroInclude, quoted(line.name.trim_ascii()));
-                    let file = includer.file.map(|index| &self.tree.headers[index].file);
-                    self.note(file.into_iter().fold(why, |why, file| why.within(file)));
-                    self.hides_names = true;
-                    continue;
-                };
-                names.retain(|name| followed.insert(name.clone()));
-                names.iter().try_for_each(|name| self.search(name, next, &includer))?;
-            }
-            if (headers.len(), count) == (self.tree.headers.len(), self.computed.len()) {
-                return Ok(());
+        let headers = texts_of(&self.tree);
+        let all = self.in_memory.definitions_with(&headers);
+        let mut expander =
+            Expander::new(all[0], &all[1..], self.in_memory.program.profile, &mut self.state.expansion_work);
+        let expanded: Vec<_> = self.state.computed.iter().map(|one| expander.names(&one.line.name)).collect();
+        for (index, names) in expanded.into_iter().enumerate() {
+            let Computed { line, includer, followed, .. } = &mut self.state.computed[index];
+            let (next, includer) = (line.next, includer.clone());
+            let Some(mut names) = names else {
+                let why = Bypass::new(Reason::MacroInclude, quoted(line.name.trim_ascii()));
+                let file = includer.file.map(|index| &self.tree.headers[index].file);
+                self.tree.note(file.into_iter().fold(why, |why, file| why.within(file)));
+                self.state.hides_names = true;
+                continue;
+            };
+            names.retain(|name| followed.insert(name.clone()));
+            for name in names {
+                self.state.computed[index].was_found |= self.search(&name, next, &includer)?;
             }
         }
+        Ok(())
     }
 
-    /// For a name that cannot be known, all that looks like a header will have to do.
+    /// For a name that cannot be known, every file that looks like a header is taken instead.
     fn follow_likely_headers(&mut self) -> Result<(), Bypass> {
         let own = self.tree.headers.iter().filter(|found| !found.paths.is_empty());
         let beside = own.filter_map(|found| found.file.parent());
         let roots: Vec<&Path> = self.places.of_project().chain(beside).collect();
         let too_many = || Bypass::new(Reason::IncludeLimit, "too many files could be meant");
         let swept = sweep(&roots, self.places).ok_or_else(too_many)?;
-        let sights: Vec<_> = roots
-            .iter()
-            .map(|root| root.join("."))
-            .map(|root| (Sight::of(&Stamp::at(&root)), root))
-            .collect();
-        self.tree.sights.extend(sights.into_iter().map(|(sight, root)| (root, sight)));
-        self.tree.listings = swept.folders;
+        for root in roots.iter().map(|root| root.join(".")) {
+            self.tree.paths_tried.push((root.clone(), PathState::of(&Stamp::at(&root))));
+        }
+        self.tree.listed_folders = swept.folders;
+        self.macros.knows_nothing = true;
         for path in swept.headers {
-            self.fields.bytes(paths::to_bytes(&path));
-            self.look(Place { path, in_project: false }, 0)?;
+            let index = self.find(b"", Place { path: path.clone(), in_project: false }, 0)?;
+            self.state.searches.bytes(paths::to_bytes(&path)).number(number_of(index));
         }
         Ok(())
     }
 
-    fn search(&mut self, name: &[u8], next: bool, includer: &Includer) -> Result<(), Bypass> {
-        let (places, name, depth) = (self.places, paths::from_bytes(name), includer.depth);
+    /// Gives whether any place has the file.
+    fn search(&mut self, name: &[u8], next: bool, includer: &Includer) -> Result<bool, Bypass> {
+        let (places, path, depth) = (self.places, paths::from_bytes(name), includer.depth);
         let under =
-            |dir: &Path, own: bool| Place { path: dir.join(name), in_project: own && name.is_relative() };
-        let mut nearby = [self.look(under(Path::new(""), true), depth)?, None];
+            |dir: &Path, own: bool| Place { path: dir.join(path), in_project: own && path.is_relative() };
+        let mut answers = Vec::with_capacity(4 + places.dirs.plain.len());
+        let mut look = |walk: &mut Self, place: Place| {
+            let index = walk.find(name, place, depth)?;
+            walk.state.version_1_fields.number(number_of(index));
+            answers.push(number_of(index));
+            Ok(index)
+        };
+        let mut nearby = [look(self, under(Path::new(""), true))?, None];
         if let Some(dir) = &includer.dir {
-            nearby[1] = self.look(under(&dir.path, dir.in_project), depth)?;
+            nearby[1] = look(self, under(&dir.path, dir.in_project))?;
         }
-        let mut found = false;
+        let mut in_dirs = None;
         for dir in &places.dirs.plain {
             // Naming a system folder in `-I` does not move it ahead of the others.
-            found |= self.look(under(dir, true), depth)?.is_some()
-                && !places.system_dirs.iter().any(|system| dir == Path::new(system));
+            in_dirs = in_dirs.or(look(self, under(dir, true))?.filter(|_| !places.is_system_dir(dir)));
         }
-        let goes_on = !found || next || places.dirs.are_disputed;
-        for dir in places.system_dirs.iter().filter(|_| goes_on) {
-            self.look(under(Path::new(dir), false), depth)?;
+        let goes_on = in_dirs.is_none() || next || places.dirs.are_disputed;
+        for dir in places.search.system_dirs.iter().filter(|_| goes_on) {
+            look(self, under(Path::new(dir), false))?;
         }
-        // An absence from the rest leaves the digest as it is, so a folder that holds nothing costs no hit.
-        if let Some(dir) = places.builtin_dir.filter(|_| goes_on && name.is_relative()) {
-            let index = self.find(under(Path::new(dir), true), depth)?;
-            if let Some(index) = index.filter(|_| !nearby.contains(&index)) {
-                self.fields.number(BUILTIN_PLACE).number(index as u64);
+        // The other places count only if they hold the file, so that an empty one costs no hit.
+        let mut add = |walk: &mut Self, numbers: &[u64]| {
+            numbers.iter().for_each(|number| _ = walk.state.version_1_fields.number(*number));
+            answers.extend(numbers);
+        };
+        if let Some(dir) = places.search.builtin_dir.filter(|_| goes_on && path.is_relative())
+            && let Some(index) = self.find(name, under(Path::new(dir), true), depth)?
+            && !nearby.contains(&Some(index))
+        {
+            add(self, &[BUILTIN_PLACE, index as u64]);
+        }
+        for (rank, dir) in places.further_dirs().filter(|_| path.is_relative()) {
+            if let Some(index) = self.find(name, under(dir, true), depth)? {
+                add(self, &[FURTHER_PLACE, rank, index as u64]);
             }
         }
-        for (rank, dir) in places.further_dirs().filter(|_| name.is_relative()) {
-            if let Some(index) = self.find(under(dir, true), depth)? {
-                self.fields.number(FURTHER_PLACE).number(rank).number(index as u64);
-            }
-        }
-        for path in places.beside_source(name, includer.file.is_none()) {
-            if let Some(index) = self.find(Place { path: path.clone(), in_project: false }, depth)? {
+        for path in places.beside_source(path, includer.file.is_none()) {
+            if let Some(index) = self.find(name, Place { path: path.clone(), in_project: false }, depth)? {
                 let detail = format!("{} lies where the driver puts the source", path.display());
-                self.note(Bypass::new(Reason::UncertainSource, detail));
-                self.fields.number(FURTHER_PLACE).number(index as u64);
+                self.tree.note(Bypass::new(Reason::UncertainSource, detail));
+                add(self, &[FURTHER_PLACE, index as u64]);
             }
         }
-        Ok(())
+
+        // The driver may have a header of its own under this name, with any macros in it.
+        self.macros.any_may_be_defined |= in_dirs.is_none() && nearby == [None, None];
+        self.state.has_include_next |= next;
+        let is_found = answers.iter().any(|answer| *answer != 0);
+        // It is the same program whether or not it is built from inside its `-I` folder.
+        let is_redundant = in_dirs.is_some()
+            && nearby[0] == in_dirs
+            && nearby[1].is_none_or(|index| Some(index) == in_dirs)
+            && places.dirs.are_surely_searched;
+        answers[0] *= u64::from(!is_redundant);
+        self.state.also_in_working_dir.push(is_redundant.into());
+        self.state.searches.bytes(name).list(&answers, |out, answer| _ = out.number(*answer));
+        Ok(is_found)
     }
 
-    /// As [`Walk::find`], and the digest records the answer.
-    fn look(&mut self, place: Place, depth: usize) -> Result<Option<usize>, Bypass> {
-        let index = self.find(place, depth)?;
-        self.fields.number(index.map_or(0, |index| index as u64 + 1));
-        Ok(index)
-    }
-
-    fn find(&mut self, place: Place, depth: usize) -> Result<Option<usize>, Bypass> {
-        self.lookups += 1;
-        check_count("places to look", self.lookups, MAX_LOOKUPS)?;
-        if let Some(index) = self.seen.get(place.path.as_os_str()) {
+    /// Gives the index in the tree of the file at `place`, and follows its includes.
+    fn find(&mut self, name: &[u8], place: Place, depth: usize) -> Result<Option<usize>, Bypass> {
+        self.state.lookups += 1;
+        check_count("places to look", self.state.lookups, MAX_LOOKUPS)?;
+        if let Some(index) = self.state.seen.get(place.path.as_os_str()) {
             return Ok(*index);
         }
         let stamp = Stamp::at(&place.path);
-        self.tree.sights.push((place.path.clone(), Sight::of(&stamp)));
+        self.tree.paths_tried.push((place.path.clone(), PathState::of(&stamp)));
         let found = match stamp {
-            Ok(None) => None,
+            Ok(None) => {
+                self.tree.missing.extend(place.in_project.then(|| place.path.clone()));
+                None
+            }
             Ok(Some(stamp)) if stamp.kind == FileKind::File => {
-                Some((self.read(&place.path, &stamp)?, stamp.id))
+                Some((self.read(name, &place.path, &stamp)?, stamp.id))
             }
             Ok(Some(stamp)) if stamp.kind == FileKind::Folder => self.skip(&place.path, "not a regular file"),
             Ok(Some(_)) => return Err(unreadable(&place.path, "not a regular file")),
             Err(cause) => self.skip(&place.path, cause),
         };
-        self.seen.insert(place.path.clone().into(), found.map(|(index, _)| index));
+        self.state.seen.insert(place.path.clone().into(), found.map(|(index, _)| index));
         let Some((index, id)) = found else { return Ok(None) };
         self.tree.headers[index].paths.extend(place.in_project.then(|| place.path.clone()));
         self.enter(place, index, id, depth)?;
@@ -332,8 +492,8 @@ impl<'a> Walk<'a> {
 
     /// For what no compiler can read either.
     fn skip<T>(&mut self, path: &Path, cause: impl std::fmt::Display) -> Option<T> {
-        self.note(unreadable(path, cause));
-        self.fields.number(NO_TEXT);
+        self.tree.note(unreadable(path, cause));
+        self.state.searches.number(UNREADABLE);
         None
     }
 
@@ -347,46 +507,50 @@ impl<'a> Walk<'a> {
         }
         let dir = place.path.parent().unwrap_or(&place.path);
         let dir_id = Stamp::at(&dir.join(".")).map_err(|cause| unreadable(dir, cause))?.map(|stamp| stamp.id);
-        if let Some(first) = self.followed.get(&(id, dir_id)) {
-            // A changed link could part the two folders, and leave the file the same.
-            let sight = dir_id.map_or(Sight::Nothing, Sight::Folder);
+        if let Some(first) = self.state.followed.get(&(id, dir_id)) {
+            // A changed link could make these two different folders, and leave the file the same.
+            let state = dir_id.map_or(PathState::Missing, PathState::Folder);
             for dir in [first, dir].map(|dir| dir.join(".")) {
-                self.tree.sights.extend(self.twin_dirs.insert(dir.clone()).then_some((dir, sight)));
+                self.tree
+                    .paths_tried
+                    .extend(self.state.twin_dirs.insert(dir.clone()).then_some((dir, state)));
             }
             return Ok(());
         }
-        self.followed.insert((id, dir_id), dir.into());
+        // A file that is linked into two folders has other neighbours in each, so it matters which path found it.
+        if self.state.followed.keys().any(|(other, _)| *other == id) {
+            self.state.searches.number(NEW_FILE).number(self.state.lookups as u64);
+        }
+        self.state.followed.insert((id, dir_id), dir.into());
         check_count("levels of includes", depth + 2, MAX_DEPTH)?;
         self.follow(&text.scan, &includer(dir.into()))
     }
 
     /// Gives the file's index in the tree.
-    fn read(&mut self, path: &Path, stamp: &Stamp) -> Result<usize, Bypass> {
-        if let Some(index) = self.files.get(&stamp.id) {
+    fn read(&mut self, name: &[u8], path: &Path, stamp: &Stamp) -> Result<usize, Bypass> {
+        if let Some(index) = self.state.files.get(&stamp.id) {
             return Ok(*index);
         }
-        let index = self.files.len();
+        let index = self.state.files.len();
         check_count("headers", index + 1, MAX_FILES)?;
-        self.size = self.size.saturating_add(usize::try_from(stamp.size).unwrap_or(usize::MAX));
-        check_count("bytes of headers", self.size, MAX_SOURCE_SIZE)?;
-        let text = texts::read(path, stamp, self.proof).map_err(|cause| unreadable(path, cause))?;
-        if let Some(doubt) = &text.scan.doubt {
-            self.note(doubt.clone().within(path));
+        self.state.size = self.state.size.saturating_add(usize::try_from(stamp.size).unwrap_or(usize::MAX));
+        check_count("bytes of headers", self.state.size, MAX_SOURCE_SIZE)?;
+        let text = Text::read(path).map_err(|cause| unreadable(path, cause))?;
+        if let Some(why) = &text.scan.uncacheable_reason {
+            self.tree.note(why.clone().within(path));
         }
-        self.fields.number(NEW_FILE).bytes(text.digest);
-        self.tree.headers.push(Found { file: path.into(), paths: Vec::new(), text });
-        self.files.insert(stamp.id, index);
+        self.state.version_1_fields.number(NEW_FILE).bytes(text.digest);
+        self.tree.headers.push(Found { name: name.into(), file: path.into(), paths: Vec::new(), text });
+        self.state.files.insert(stamp.id, index);
         Ok(index)
     }
 }
 
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Bypass {
-    Bypass::new(Reason::UnreadableInclude, format!("{}: {cause}", path.display()))
+/// 0 stands for no file.
+fn number_of(index: Option<usize>) -> u64 {
+    index.map_or(0, |index| index as u64 + 1)
 }
 
-pub(super) fn check_count(what: &str, count: usize, limit: usize) -> Result<(), Bypass> {
-    if count <= limit {
-        return Ok(());
-    }
-    Err(Bypass::new(Reason::IncludeLimit, format!("more than {limit} {what}")))
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Bypass {
+    Bypass::new(Reason::UnreadableInclude, format!("{}: {cause}", path.display()))
 }

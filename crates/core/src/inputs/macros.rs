@@ -3,11 +3,13 @@
 //! No condition is evaluated, so at the directive each macro may have any of the definitions that
 //! stand anywhere in the program, or none. The line is expanded once for each such combination.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::tokens::{Kind, Token, tokenize, trimmed, word_length};
-use super::{predefined, scan};
+use super::definitions::Definitions;
+use super::scan;
+use super::tokens::{Kind, Token, tokenize, trimmed};
+use crate::driver::{CAUTIOUS, Predefined, Profile};
 
 /// For one directive.
 const MAX_COMBINATIONS: usize = 4096;
@@ -16,33 +18,11 @@ const MAX_WORK: usize = 16 << 20;
 /// Of calls within arguments.
 const MAX_NESTING: usize = 64;
 
-/// The `#define` lines of one text.
-#[derive(Debug, Default)]
-pub struct Definitions {
-    /// What follows each name.
-    by_name: BTreeMap<Vec<u8>, BTreeSet<Vec<u8>>>,
-    pub are_incomplete: bool,
-}
-
-impl Definitions {
-    /// `line` starts with the name, and holds no comment.
-    pub fn add(&mut self, line: &[u8]) {
-        let (name, rest) = line.split_at(word_length(line));
-        // A letter may be spelled `\u00e9`, and one of Unicode's spaces may stand before the name.
-        self.are_incomplete |= rest.starts_with(b"\\") || (name.is_empty() && !rest.is_ascii());
-        self.by_name.entry(name.into()).or_default().insert(rest.into());
-    }
-
-    fn of(&self, name: &[u8]) -> impl Iterator<Item = &[u8]> {
-        self.by_name.get(name).into_iter().flatten().map(Vec::as_slice)
-    }
-}
-
-/// What a text's own macros can make of its includes, if that is sure. For the fuzzer, which has no files.
+/// The names that a text's own macros can give its includes, if they are known. It reads no file.
 pub fn computed_names(text: &[u8]) -> Option<BTreeSet<Vec<u8>>> {
     let (flags, own, mut work) = (Definitions::default(), scan::definitions(text), 0);
     let texts = [&own];
-    let mut expander = Expander::new(&flags, &texts, &mut work);
+    let mut expander = Expander::new(&flags, &texts, &CAUTIOUS, &mut work);
     scan::scan(text)
         .computed
         .iter()
@@ -129,6 +109,7 @@ impl Choices {
 pub struct Expander<'a> {
     flags: &'a Definitions,
     texts: &'a [&'a Definitions],
+    profile: &'a Profile,
     /// Each name's definitions, once it has been met.
     known: HashMap<Vec<u8>, Vec<Rc<Macro>>>,
     choices: Choices,
@@ -140,9 +121,14 @@ pub struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub fn new(flags: &'a Definitions, texts: &'a [&'a Definitions], work: &'a mut usize) -> Expander<'a> {
+    pub fn new(
+        flags: &'a Definitions,
+        texts: &'a [&'a Definitions],
+        profile: &'a Profile,
+        work: &'a mut usize,
+    ) -> Expander<'a> {
         let (known, choices, chosen, active) = Default::default();
-        Expander { flags, texts, known, choices, chosen, active, work }
+        Expander { flags, texts, profile, known, choices, chosen, active, work }
     }
 
     /// A combination that gives no name fails the build, if it is reached, and so needs no file.
@@ -204,10 +190,12 @@ impl<'a> Expander<'a> {
         let mut all: BTreeSet<&[u8]> = self.texts.iter().flat_map(|text| text.of(name)).collect();
         // A driver has no reason to define a helper, or a file's name, under the name that the program uses.
         let is_own = |rest: &&[u8]| rest.starts_with(b"(") || matches!(rest.trim_ascii(), [b'"' | b'<', ..]);
-        if predefined::is_reserved(name) && self.flags.of(name).next().is_none() && !all.iter().any(is_own) {
-            return None;
-        }
-        let of_driver = predefined::definition(name);
+        let of_driver = match self.profile.predefined(name) {
+            Predefined::Perhaps(rest) => Some(rest),
+            Predefined::No => None,
+            _ if self.flags.of(name).next().is_some() || all.iter().any(is_own) => None,
+            _ => return None,
+        };
         all.extend(self.flags.of(name).chain(of_driver.as_deref()));
         all.into_iter().map(|rest| Macro::parse(rest).map(Rc::new)).collect()
     }
@@ -238,7 +226,7 @@ impl<'a> Expander<'a> {
                 return (nesting == 0 && trimmed(&output).is_empty()).then(Vec::new);
             }
             if token.kind == Kind::Word && self.active.contains(&token.text) {
-                token.kind = Kind::Spent;
+                token.kind = Kind::Unexpandable;
             }
             let meaning = if token.kind == Kind::Word { self.meaning(&token.text)? } else { None };
             let mut following =

@@ -5,42 +5,20 @@ use std::path::PathBuf;
 
 use memchr::memmem;
 
-use super::macros::Definitions;
+use super::definitions::Definitions;
+use super::pasting::{FILE_TESTS, PATH_MACROS, TIME_MACROS, has_first_piece, is_piece};
 use super::readings::{Words, is_quote, readings};
-use super::scan;
-use crate::base::{Result, quoted};
-use crate::model::{Bypass, Flags, Reason, Role, is_space, without_quotes};
+use super::scan::{self, Include, Scan};
+use super::tokens::is_word;
+use crate::base::{Result, is_listed, quoted};
+use crate::driver::all_profiles;
+use crate::model::{
+    Bypass, Effect, Flags, Reason, Role, attached_argument, effect_of, is_space, without_quotes,
+};
 use crate::os::paths;
-
-/// The starts of options that we do not otherwise know, but that name no file.
-const HARMLESS_FLAGS: &str =
-    "-D -U -I -cl- -O -W -x -spir-std= -nv- -fno- -ffast-math -ffp- -fbin- -funroll- -g";
-
-/// The starts of options that are harmless unless they speak of files: the linker's, then AMD's,
-/// Intel's, Qualcomm's, Arm's, and clang's own.
-const VENDOR_FLAGS: &str = "-create-library -enable-link-options \
-    -Wb, -Wh, -legacy -frontend= -m32 -m64 -mno- -mcumode -mwavefrontsize64 -mimage-support \
-    -mfast-fma -msmall-global-objects -falias -fper-pointer-uav -fc99-inline -fsc- -sc-xnack-iommu -scras= \
-    -scopt= -unroll- -limit-vector-registers= -limit-scalar-registers= -fuse-native -fmad-enable \
-    -ffma-enable -fdisable-avx -fdiv2fmul= -kcache-disable -wgs= -code-object-version= \
-    -set-vector-registers= -set-scalar-registers= -set-lds= -force-wave-size-32 -force-wgp-mode \
-    -igc_opts -ze- -auto-prefetch-level= -fp32-correctly-rounded-divide-sqrt \
-    -qcom- \
-    -fkernel-vectorizer -fkernel-unroller -fregister-allocation= \
-    -finline -fdenormal-fp-math -ffinite-math-only -funsafe-math-optimizations -fstrict-aliasing -fwrapv \
-    -fvectorize -fslp-vectorize -ferror-limit= -pedantic";
 
 /// In lower case.
 const WORDS_FOR_FILES: &str = "/ \\ .. @ file dir path dump load output override inject plugin";
-
-/// Options after which nothing says where a header comes from.
-const MOVING_FLAGS: &str = "@ -working-directory --sysroot -isysroot -iprefix -ivfsoverlay --config";
-
-const FORCING_FLAGS: &str = "-include --include -imacros --imacros";
-
-fn starts_with_any(word: &[u8], starts: &str) -> bool {
-    starts.as_bytes().split(is_space).any(|start| word.starts_with(start))
-}
 
 fn speaks_of_files(word: &[u8]) -> bool {
     let word = word.to_ascii_lowercase();
@@ -57,6 +35,8 @@ pub struct SearchDirs {
     pub possible: Vec<PathBuf>,
     /// A driver may see none of the plain ones.
     pub are_disputed: bool,
+    /// Every driver searches all the plain ones.
+    pub are_surely_searched: bool,
     /// One is relative to the compiler's system root, which we do not know.
     pub are_unknown: bool,
 }
@@ -72,7 +52,7 @@ impl SearchDirs {
         let is_rooted = |dir: &[u8]| dir.starts_with(b"=") || dir.starts_with(b"$");
         let mut has_one_reading = !flags.kept_whole();
         for item in flags.items() {
-            // A backslash that does more than part a Windows path has kept the flags whole.
+            // A backslash that does more than separate the folders of a Windows path has kept the flags whole.
             has_one_reading &=
                 item.role != Role::Unknown && memchr::memchr2(b'"', b'\'', &item.written).is_none();
             if let Role::IncludeDir(dir) = &item.role {
@@ -84,6 +64,7 @@ impl SearchDirs {
                 dirs.plain.extend((unquoted != *dir).then(|| paths::from_bytes(dir).to_owned()));
             }
         }
+        dirs.are_surely_searched = has_one_reading;
         for dir in if has_one_reading { BTreeSet::new() } else { arguments_of(b"-I", flags) } {
             dirs.are_unknown |= is_rooted(&dir);
             let dir = paths::from_bytes(&dir).to_owned();
@@ -125,53 +106,91 @@ pub(super) fn definitions(flags: &Flags) -> Definitions {
         let equals = memchr::memchr(b'=', &argument);
         let (name, value) =
             equals.map_or((&argument[..], &b"1"[..]), |at| (&argument[..at], &argument[at + 1..]));
-        // The spare line is for a backslash at the end to join.
+        // A backslash at the end would join the next line, so that one is empty.
         lines.extend([b"#define ", name, b" ", value, b"\n\n"].concat());
     }
     let mut definitions = scan::definitions(&lines);
     // A comment can span several definitions.
     definitions.are_incomplete |= flags.mentions("/*");
+    let text = [flags.canonical(), b" ", &unquoted(flags)].concat();
     definitions
+        .pieces
+        .extend(text.split(|byte| !is_word(*byte)).filter(|word| is_piece(word)).map(Vec::from));
+    definitions
+}
+
+/// The flags as one more text of the program. Fails if they may lead to files that they do not name.
+pub(super) fn scan(flags: &Flags) -> Result<Scan, Bypass> {
+    let text = unquoted(flags);
+    let has_any = |words: &[&str]| words.iter().any(|word| memmem::find(&text, word.as_bytes()).is_some());
+    let has_reserved_name = has_any(&["__"]);
+    let uncacheable_reason = has_reserved_name.then(|| check_macros(flags).err()).flatten();
+    let mut scan = Scan {
+        hides_names: has_reserved_name && has_any(&FILE_TESTS),
+        uses_file_macro: has_reserved_name && has_any(&PATH_MACROS),
+        has_paste: text.iter().any(|byte| b"#%?".contains(byte)) && has_any(&["##", "%:", "??="]),
+        has_first_piece: has_first_piece(&text),
+        uncacheable_reason,
+        ..Scan::default()
+    };
+    if let Err(why) = check_options(flags) {
+        let Some(paths) = likely_paths(flags) else { return Err(why) };
+        scan.includes = paths.iter().map(|path| Include::anywhere(path)).collect();
+        scan.uncacheable_reason = Some(why);
+    }
+    Ok(scan)
+}
+
+/// Some drivers drop quotes, even inside a word.
+fn unquoted(flags: &Flags) -> Vec<u8> {
+    flags.canonical().iter().copied().filter(|byte| !is_quote(byte)).collect()
+}
+
+/// Whether they may put a header's path into the code: in debugging information, or in the name of a C++ type.
+pub(super) fn may_show_paths(flags: &Flags) -> bool {
+    flags.items().iter().any(|item| match item.role {
+        Role::Macro(_) | Role::IncludeDir(_) => false,
+        _ => is_listed("-g* -x* *++* *line* *debug* *prof* *verbose*", &item.written),
+    })
 }
 
 /// For flags that [`check_options`] refuses: each piece of them that may name a file or a folder.
 /// `None` if they may lead to others still.
-pub(super) fn likely_paths(flags: &Flags) -> Option<BTreeSet<Vec<u8>>> {
+fn likely_paths(flags: &Flags) -> Option<BTreeSet<Vec<u8>>> {
     let mut found = BTreeSet::new();
-    for word in front_end_readings(flags).flatten().filter(|word| !starts_with_any(word, "-D -U -I")) {
+    for word in front_end_readings(flags).flatten().filter(|word| !is_listed("-D* -U* -I*", word)) {
         for piece in word.split(|byte| b"=,".contains(byte)).filter(|piece| !piece.is_empty()) {
-            if starts_with_any(piece, MOVING_FLAGS) {
+            if effect_of(piece) == Effect::MovesSearch {
                 return None;
             }
-            let attached = ["-include", "--include", "-imacros", "-isystem", "-iquote", "-idirafter", "-I"]
-                .iter()
-                .find_map(|option| piece.strip_prefix(option.as_bytes()));
-            let path = attached.unwrap_or(piece);
+            let option = piece.strip_prefix(b"-").filter(|rest| rest.starts_with(b"-")).unwrap_or(piece);
+            let path = attached_argument(option).unwrap_or(piece);
             found.extend((!path.is_empty() && !path.starts_with(b"-")).then(|| path.to_vec()));
         }
     }
     Some(found)
 }
 
-pub(super) fn check_macros(flags: &Flags) -> Result<(), Bypass> {
-    for word in ["__has_include", "__has_embed", "__DATE__", "__TIME__", "__TIMESTAMP__"] {
-        if flags.mentions(word) {
-            let reason = if word.starts_with("__has") { Reason::UncertainSource } else { Reason::TimeMacro };
+fn check_macros(flags: &Flags) -> Result<(), Bypass> {
+    let text = unquoted(flags);
+    for (reason, words) in [(Reason::UncertainSource, FILE_TESTS), (Reason::TimeMacro, TIME_MACROS)] {
+        if let Some(word) = words.iter().find(|word| memmem::find(&text, word.as_bytes()).is_some()) {
             return Err(Bypass::new(reason, format!("`{word}` in the flags")));
         }
     }
     Ok(())
 }
 
-pub(super) fn check_options(flags: &Flags) -> Result<(), Bypass> {
-    let sets_igc_keys = flags.mentions("igc_opts");
+fn check_options(flags: &Flags) -> Result<(), Bypass> {
+    let takes_list = |word: &[u8]| all_profiles().any(|profile| is_listed(profile.list_options, word));
+    let has_list = flags.items().iter().any(|item| item.role == Role::Unknown && takes_list(&item.written));
     for item in flags.items() {
         match &item.role {
             Role::IncludeDir(dir) => check_options_in(dir)?,
             // Without quotes it is one word to every driver, and can hide no option.
             Role::Macro(_) if !item.written.iter().any(is_quote) => {}
             Role::Standard if !item.written.iter().any(is_quote) => {}
-            Role::Unknown if sets_igc_keys && speaks_of_files(&item.written) => {
+            Role::Unknown if has_list && speaks_of_files(&item.written) => {
                 return Err(Bypass::new(Reason::UnknownFlag, quoted(&item.written)));
             }
             _ => check_options_in(&item.written)?,
@@ -191,15 +210,15 @@ fn check_options_in(text: &[u8]) -> Result<(), Bypass> {
         if !matches!(word, [b'-', b'-' | b'a'..=b'z' | b'A'..=b'Z', ..] | [b'@', _, ..]) {
             continue;
         }
-        if starts_with_any(word, FORCING_FLAGS) {
-            return Err(Bypass::new(Reason::ForcedInclude, quoted(word)));
-        }
-        let is_harmless = match starts_with_any(word, VENDOR_FLAGS) {
-            true => !speaks_of_files(word),
-            false => {
-                word == b"-w"
-                    || (starts_with_any(word, HARMLESS_FLAGS) && !starts_with_any(word, "-Wa, -Wl, -Wp,"))
+        let is_harmless = match effect_of(word) {
+            Effect::ForcesInclude => return Err(Bypass::new(Reason::ForcedInclude, quoted(word))),
+            Effect::Standard => true,
+            _ if all_profiles().any(|profile| is_listed(profile.harmless_options, word)) => {
+                !speaks_of_files(word)
             }
+            Effect::Harmless => true,
+            Effect::Library | Effect::HarmlessWithoutFile => !speaks_of_files(word),
+            Effect::AddsFolder | Effect::MovesSearch | Effect::Unknown => false,
         };
         // Split at its commas, another pass-through option would look like a warning's name.
         let passes_on = is_for_front_end && word.len() == 3 && word.starts_with(b"-W") && word != b"-Wf";

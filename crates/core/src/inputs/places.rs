@@ -2,87 +2,45 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use once_cell::sync::Lazy;
-
-use super::drivers::Driver;
 use super::options::SearchDirs;
+use super::settings::variable_at_start;
+use crate::driver::{CURRENT_ENVIRONMENT, HeaderSearch, Profile};
 use crate::model::Flags;
-use crate::os::{environment, files, paths};
-
-/// Lists of folders that clang searches when a driver runs it as a whole, as AMD's does.
-const PATH_VARIABLES: &[&str] = &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
-
-/// PoCL chooses its folder as it starts.
-static POCL_CACHE_AT_START: Lazy<PathBuf> = Lazy::new(pocl_cache);
-
-pub fn remember_places() {
-    Lazy::force(&POCL_CACHE_AT_START);
-}
-
-fn pocl_cache() -> PathBuf {
-    let dir = |name| environment::drivers_variable(name).map(PathBuf::from);
-    let is_on = environment::drivers_variable("POCL_KERNEL_CACHE")
-        .is_none_or(|value| value.as_encoded_bytes().starts_with(b"1"));
-    let caches =
-        || dir("XDG_CACHE_HOME").or_else(|| Some(dir("HOME")?.join(".cache"))).unwrap_or("/tmp".into());
-    dir("POCL_CACHE_DIR")
-        .unwrap_or_else(|| caches().join(if is_on { "pocl/kcache" } else { "pocl/uncached" }))
-}
+use crate::os::{files, paths};
 
 /// A header that the driver includes unasked, if the project has a file that takes its place.
-pub fn replaced_header(flags: &Flags, driver: Driver) -> Option<&'static str> {
-    let name = (driver == Driver::Rusticl).then_some("opencl-c-base.h")?;
+pub fn replaced_header(flags: &Flags, profile: &Profile) -> Option<&'static [u8]> {
+    let name = profile.headers.implicit_header?;
     let SearchDirs { plain, possible, .. } = SearchDirs::of(flags);
-    [PathBuf::new()]
-        .iter()
-        .chain(&plain)
-        .chain(&possible)
-        .any(|dir| files::is_file(&dir.join(name)))
-        .then_some(name)
+    let has_it = |dir: &PathBuf| files::is_file(&dir.join(name));
+    [PathBuf::new()].iter().chain(&plain).chain(&possible).any(has_it).then_some(name.as_bytes())
 }
 
 pub struct Places {
     pub dirs: SearchDirs,
-    /// Searched after every `-I` folder.
-    pub system_dirs: &'static [&'static str],
-    /// So is this. A clang that was given no folder of its own seeks its headers below the working directory.
-    pub builtin_dir: Option<&'static str>,
-    /// Each with a number for its variable, and for its place in it.
+    pub search: HeaderSearch,
+    /// Each with a number that tells its variable, and its place in that variable's list.
     of_variables: Vec<(u64, PathBuf)>,
-    /// The driver writes the source, or headers from memory, this many levels below each folder.
     source_dirs: Vec<(PathBuf, usize)>,
 }
 
 impl Places {
-    pub fn new(dirs: SearchDirs, driver: Driver) -> Places {
-        let system_dirs: &[&str] = match driver {
-            Driver::Pocl | Driver::Oclgrind => &[],
-            _ => &["/usr/local/include", "/usr/include"],
-        };
-        let builtin_dir =
-            (!matches!(driver, Driver::Pocl | Driver::Rusticl | Driver::Amd)).then_some("include");
+    pub fn new(dirs: SearchDirs, search: &HeaderSearch) -> Places {
         let mut of_variables = Vec::new();
-        for (number, name) in (1u64..).zip(PATH_VARIABLES) {
-            let is_read = matches!(driver, Driver::Amd | Driver::Clvk | Driver::Other);
-            let Some(list) = is_read.then(|| environment::drivers_variable(name)).flatten() else { continue };
+        for (number, name) in (1u64..).zip(search.path_variables) {
+            let Some(list) = CURRENT_ENVIRONMENT(name) else { continue };
             of_variables.extend((number << 32..).zip(paths_in(&list)));
         }
-        let temporary = || {
-            let named =
-                ["TMPDIR", "TMP", "TEMP", "TEMPDIR"].into_iter().find_map(environment::drivers_variable);
-            named.map_or("/tmp".into(), PathBuf::from)
-        };
-        let source_dirs = match driver {
-            Driver::Pocl => {
-                let mut caches = vec![POCL_CACHE_AT_START.clone(), pocl_cache()];
-                caches.dedup();
-                caches.into_iter().flat_map(|cache| [0, 1, 2].map(|levels| (cache.clone(), levels))).collect()
-            }
-            Driver::Amd => vec![(temporary(), 2)],
-            Driver::Clvk => vec![(temporary(), 1)],
-            _ => Vec::new(),
-        };
-        Places { dirs, system_dirs, builtin_dir, of_variables, source_dirs }
+        // A driver may choose these folders as it starts, or for each build.
+        let [mut source_dirs, now] = [&variable_at_start, CURRENT_ENVIRONMENT].map(search.source_dirs);
+        if now != source_dirs {
+            source_dirs.extend(now);
+        }
+        Places { dirs, search: *search, of_variables, source_dirs }
+    }
+
+    pub fn is_system_dir(&self, dir: &Path) -> bool {
+        self.search.system_dirs.iter().any(|system| dir == Path::new(system))
     }
 
     /// Folders that only some drivers search, each with a number that stands for it in a key.

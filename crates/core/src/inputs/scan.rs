@@ -1,23 +1,42 @@
 //! Finds every file that a text could include.
 //!
-//! It evaluates no conditions, so it finds too much rather than too little. Where even that is not
-//! enough to be sure, it says so, and goes on. Names that macros make are left to `macros`.
+//! It finds too much rather than too little. Where it cannot be sure even so, it notes why, and goes on.
+//! Conditions are left to `conditions`, and names that macros make to `macros`.
 
 use std::borrow::Cow;
 
 use memchr::{memchr, memchr2, memchr3, memmem};
 use once_cell::sync::Lazy;
 
-use super::includes::{MAX_LOOKUPS, check_count};
-use super::macros::Definitions;
+use super::definitions::{Branch, Definitions};
+use super::pasting::{has_first_piece, has_paste, is_piece};
+use super::tokens::is_word;
 use crate::base::{Result, quoted};
 use crate::model::{Bypass, Reason};
+
+pub const MAX_LOOKUPS: usize = 200_000;
+
+pub fn check_count(what: &str, count: usize, limit: usize) -> Result<(), Bypass> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(Bypass::new(Reason::IncludeLimit, format!("more than {limit} {what}")))
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Include {
     pub name: Vec<u8>,
     /// `#include_next`, which may look past the first file of that name.
     pub next: bool,
+    /// The position in [`Scan::branches`] of the branch that it stands in.
+    pub branch: Option<usize>,
+}
+
+impl Include {
+    /// For a name that may be looked for in any place.
+    pub fn anywhere(name: &[u8]) -> Include {
+        Include { name: name.into(), next: true, branch: None }
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -25,10 +44,13 @@ pub struct Scan {
     pub includes: Vec<Include>,
     /// Those whose `name` has yet to be expanded.
     pub computed: Vec<Include>,
-    /// The text can see its own path, through `__FILE__`.
-    pub names_itself: bool,
+    pub branches: Vec<Branch>,
+    pub uses_file_macro: bool,
+    pub has_paste: bool,
+    /// It has a word that `##` could extend to a special name.
+    pub has_first_piece: bool,
     /// The first reason why the text and its includes may not decide the code.
-    pub doubt: Option<Bypass>,
+    pub uncacheable_reason: Option<Bypass>,
     /// The text may look for a file whose name is in neither list.
     pub hides_names: bool,
 }
@@ -47,20 +69,25 @@ fn is_notable(text: &[u8]) -> bool {
 pub fn scan(text: &[u8]) -> Scan {
     let mut found = Scan::default();
     for_each_reading(text, |text| {
+        found.has_paste |= has_paste(text);
+        found.has_first_piece |= has_first_piece(text);
         if is_notable(text) && !Lexer::new(text, &mut found, None).run() {
             found.includes.extend(likely_names(text).take(MAX_LOOKUPS));
         }
     });
+    let last_needed = found.includes.iter().chain(&found.computed).filter_map(|include| include.branch).max();
+    found.branches.truncate(last_needed.map_or(0, |last| last + 1));
     found
 }
 
 /// Every `#define` in the text. Few programs need them, so [`scan`] does not collect them.
 pub(super) fn definitions(text: &[u8]) -> Definitions {
-    let mut definitions = Definitions::default();
+    let (mut definitions, mut found) = (Definitions::default(), Scan::default());
     for_each_reading(text, |text| {
-        let is_sure = Lexer::new(text, &mut Scan::default(), Some(&mut definitions)).run();
+        let is_sure = Lexer::new(text, &mut found, Some(&mut definitions)).run();
         definitions.are_incomplete |= !is_sure;
     });
+    definitions.branches = found.branches;
     definitions
 }
 
@@ -82,7 +109,7 @@ fn likely_names(text: &[u8]) -> impl Iterator<Item = Include> {
             words.chain(line.split(|byte| b"\"<>".contains(byte)).skip(1).step_by(2))
         })
         .filter(|name| !name.is_empty() && !name.contains(&0))
-        .map(|name| Include { name: name.to_vec(), next: true })
+        .map(Include::anywhere)
 }
 
 fn replace_trigraphs(text: &[u8]) -> Option<Vec<u8>> {
@@ -119,10 +146,6 @@ fn splice(text: &[u8]) -> Cow<'_, [u8]> {
     Cow::Owned(result)
 }
 
-pub(super) fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
 fn uncertain(what: &str) -> Bypass {
     Bypass::new(Reason::UncertainSource, what)
 }
@@ -134,13 +157,28 @@ struct Lexer<'a> {
     directive: &'a [u8],
     /// The last word on this line.
     previous: &'a [u8],
+    /// The innermost branch that is open, and the one that this line stands in. They differ on an `#if` line.
+    open_branch: Option<usize>,
+    line_branch: Option<usize>,
+    /// A compiler may nest the branches in another way.
+    branches_are_unsure: bool,
     found: &'a mut Scan,
     definitions: Option<&'a mut Definitions>,
 }
 
 impl<'a> Lexer<'a> {
     fn new(text: &'a [u8], found: &'a mut Scan, definitions: Option<&'a mut Definitions>) -> Lexer<'a> {
-        Lexer { text, at: 0, directive: b"", previous: b"", found, definitions }
+        Lexer {
+            text,
+            at: 0,
+            directive: b"",
+            previous: b"",
+            open_branch: None,
+            line_branch: None,
+            branches_are_unsure: false,
+            found,
+            definitions,
+        }
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -153,14 +191,17 @@ impl<'a> Lexer<'a> {
 
     /// Gives whether it read the text as every compiler would.
     fn run(&mut self) -> bool {
-        let mut is_sure = true;
+        let (mut is_sure, first_branch) = (true, self.found.branches.len());
         while let Some(&byte) = self.rest().first() {
-            let Err(doubt) = self.step(byte) else { continue };
-            if doubt.reason != Reason::TimeMacro {
+            let Err(why) = self.step(byte) else { continue };
+            if why.reason != Reason::TimeMacro {
                 is_sure = false;
                 self.at += self.line().len();
             }
-            self.found.doubt.get_or_insert(doubt);
+            self.found.uncacheable_reason.get_or_insert(why);
+        }
+        if !is_sure || self.branches_are_unsure || self.open_branch.is_some() {
+            self.found.branches[first_branch..].iter_mut().for_each(|branch| branch.condition.clear());
         }
         is_sure
     }
@@ -169,7 +210,7 @@ impl<'a> Lexer<'a> {
     fn step(&mut self, byte: u8) -> Result<(), Bypass> {
         match (byte, self.rest().get(1)) {
             (b'\n' | b'\r', _) => {
-                (self.directive, self.previous) = (b"", b"");
+                (self.directive, self.previous, self.line_branch) = (b"", b"", self.open_branch);
                 self.at += 1;
             }
             (b'/', Some(b'/')) => self.at += self.line().len(),
@@ -178,8 +219,9 @@ impl<'a> Lexer<'a> {
             // A directive must start its line. Taking any `#` for one spares us
             // knowing everything that a compiler may count as blank.
             (b'#', _) | (b'%', Some(b':')) => {
+                let hash = self.at;
                 self.at += if byte == b'#' { 1 } else { 2 };
-                self.previous = self.read_directive()?;
+                self.previous = self.read_directive(hash)?;
             }
             _ if is_word(byte) => {
                 let word = self.word();
@@ -275,8 +317,47 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    /// Reads what follows a `#`, and gives its name.
-    fn read_directive(&mut self) -> Result<&'a [u8], Bypass> {
+    /// Follows a directive that opens or closes a branch. The lexer is just after its name.
+    fn read_conditional(&mut self, hash: usize, name: &[u8]) -> Result<(), Bypass> {
+        // Unlike an include, this must not be taken for a directive unless it surely is one.
+        let before = self.text[..hash].strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.text[..hash]);
+        let starts_line =
+            before.iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|byte| b"\n\r".contains(byte));
+        let name_ends = self.rest().first().is_none_or(|byte| b" \t\n\r(!/".contains(byte));
+        let open = self.open_branch.map(|index| (index, self.found.branches[index].parent));
+        // Older compilers do not know `#elifdef`.
+        self.branches_are_unsure |= !starts_line
+            || !name_ends
+            || !self.text[hash..self.at].iter().all(|byte| matches!(byte, b'\t' | b' '..=b'~'))
+            || matches!(name, b"elifdef" | b"elifndef")
+            || (open.is_none() && !name.starts_with(b"if"));
+        let (previous, parent) = match open {
+            Some((index, parent)) if !name.starts_with(b"if") => (Some(index), parent),
+            _ => (None, self.open_branch),
+        };
+        (self.open_branch, self.line_branch) = (parent, parent);
+        let condition = match name {
+            b"endif" => return Ok(()),
+            b"else" => b"1".into(),
+            b"ifdef" => [b"defined ", &self.peek_directive()?[..]].concat(),
+            b"ifndef" => [b"!defined ", &self.peek_directive()?[..]].concat(),
+            _ => self.peek_directive()?,
+        };
+        // A compiler ignores whatever follows the name in `#ifdef`.
+        let is_one_word = |rest: &[u8]| rest.trim_ascii().iter().all(|byte| is_word(*byte));
+        let is_understood =
+            !matches!(name, b"ifdef" | b"ifndef") || is_one_word(&condition["defined ".len()..]);
+        self.open_branch = Some(self.found.branches.len());
+        self.found.branches.push(Branch {
+            parent,
+            previous,
+            condition: if is_understood { condition } else { Vec::new() },
+        });
+        Ok(())
+    }
+
+    /// Reads what follows the `#` at `hash`, and gives its name.
+    fn read_directive(&mut self, hash: usize) -> Result<&'a [u8], Bypass> {
         self.skip_blanks()?;
         if self.rest().starts_with(b"\\u") || self.rest().starts_with(b"\\U") {
             return Err(uncertain("a universal character name follows #"));
@@ -288,14 +369,22 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         let name = self.word();
         self.directive = name;
+        if matches!(
+            name,
+            b"if" | b"ifdef" | b"ifndef" | b"elif" | b"elifdef" | b"elifndef" | b"else" | b"endif"
+        ) {
+            self.read_conditional(hash, name)?;
+        }
         match name {
             b"include" | b"import" | b"include_next" | b"__include_macros" => {
                 self.header_name(name == b"include_next", false)?
             }
-            b"define" if self.definitions.is_some() => {
+            b"define" | b"undef" if self.definitions.is_some() => {
                 self.skip_spaces()?;
                 let text = self.peek_directive()?;
-                self.definitions.iter_mut().for_each(|definitions| definitions.add(&text));
+                self.definitions
+                    .iter_mut()
+                    .for_each(|all| all.add(&text, name == b"define", self.line_branch));
             }
             b"embed" => return Err(uncertain("#embed")),
             b"define" | b"error" | b"warning" | b"pragma" | b"ifdef" | b"ifndef" | b"elifdef"
@@ -324,7 +413,7 @@ impl<'a> Lexer<'a> {
             };
             name.truncate(name.iter().position(closes).unwrap_or(name.len()));
         }
-        self.found.computed.push(Include { name, next });
+        self.found.computed.push(Include { name, next, branch: self.line_branch });
         check_count("places to look", self.found.computed.len(), MAX_LOOKUPS)
     }
 
@@ -351,18 +440,23 @@ impl<'a> Lexer<'a> {
         {
             return Err(uncertain("an included name holds a comment, a quote or an escape"));
         }
-        self.found.includes.push(Include { name: name.to_vec(), next });
+        self.found.includes.push(Include { name: name.to_vec(), next, branch: self.line_branch });
         self.at += length + 2;
         check_count("places to look", self.found.includes.len(), MAX_LOOKUPS)
     }
 
     fn check_word(&mut self, word: &[u8], previous: &[u8]) -> Result<(), Bypass> {
         let (following, directive) = (self.rest().first(), self.directive);
+        if let Some(definitions) =
+            self.definitions.as_mut().filter(|all| is_piece(word) && !all.pieces.contains(word))
+        {
+            definitions.pieces.insert(word.into());
+        }
         match word {
             b"__DATE__" | b"__TIME__" | b"__TIMESTAMP__" => {
                 return Err(Bypass::new(Reason::TimeMacro, quoted(word)));
             }
-            b"__FILE__" | b"__builtin_FILE" => self.found.names_itself = true,
+            b"__FILE__" | b"__builtin_FILE" => self.found.uses_file_macro = true,
             b"__has_include" | b"__has_include_next" | b"__has_embed" => {
                 let take_a_name = [&b"ifdef"[..], b"ifndef", b"elifdef", b"elifndef", b"define", b"undef"];
                 let follows_directive = std::ptr::eq(previous, directive);

@@ -1,10 +1,10 @@
-//! Lists the files that an include of unknown name may well mean.
+//! Lists the files that an include of unknown name probably means.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::places::Places;
-use super::watch::Stamp;
+use super::stamp::Stamp;
 use crate::os::files::{self, FileKind};
 
 const MAX_NAMES: usize = 4096;
@@ -20,7 +20,7 @@ pub struct Swept {
     pub folders: Vec<(PathBuf, Stamp)>,
 }
 
-/// Goes through `roots` and all below them, but for hidden folders and caches. `None` if that is too much.
+/// Goes through `roots` and all below them, except hidden folders and caches. `None` if there are too many files.
 pub fn sweep(roots: &[&Path], places: &Places) -> Option<Swept> {
     let id_of = |dir: &Path| Some(Stamp::at(dir).ok()??.id);
     // The driver leaves its copies of sources there.

@@ -1,20 +1,20 @@
-//! Headers as they were last read, so that programs which share one read, scan and hash it once.
+//! Reads headers. Programs that share one scan and hash it only once.
+//!
+//! A header is always read, because a write through a shared mapping, or from another machine, may leave its
+//! time stamps as they were.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use once_cell::sync::OnceCell;
+use once_cell::sync::{Lazy, OnceCell};
 use parking_lot::Mutex;
 
-use super::macros::Definitions;
+use super::definitions::Definitions;
 use super::scan::{self, Scan};
-use super::watch::Stamp;
+use crate::base::Lru;
 use crate::os::files::{FileId, OpenFile};
 
-/// Of contents. Beyond either limit, all are forgotten.
 const MAX_KEPT_BYTES: usize = 16 << 20;
 const MAX_KEPT_FILES: usize = 4096;
 
@@ -26,60 +26,28 @@ pub struct Text {
     definitions: OnceCell<Definitions>,
 }
 
-impl PartialEq for Text {
-    fn eq(&self, other: &Text) -> bool {
-        self.digest == other.digest
-    }
-}
-
 impl Text {
+    pub fn read(path: &Path) -> io::Result<Arc<Text>> {
+        static KEPT: Lazy<Mutex<Lru<FileId, Arc<Text>>>> =
+            Lazy::new(|| Lru::new(MAX_KEPT_FILES, MAX_KEPT_BYTES).into());
+        let file = OpenFile::open(path)?.ok_or_else(|| io::Error::other("it has just been removed"))?;
+        let contents = file.read()?;
+        let earlier = KEPT.lock().get(&file.info.id).cloned();
+        Ok(earlier.filter(|text| text.contents == contents).unwrap_or_else(|| {
+            let (digest, scan) = (blake3::hash(&contents).into(), scan::scan(&contents));
+            let text = Arc::new(Text { contents, digest, scan, definitions: OnceCell::new() });
+            KEPT.lock().insert(file.info.id, text.clone(), text.contents.len());
+            text
+        }))
+    }
+
+    /// Whether the file holds this text now.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let file = OpenFile::open(path).ok().flatten();
+        file.is_some_and(|file| file.read().is_ok_and(|contents| contents == self.contents))
+    }
+
     pub fn definitions(&self) -> &Definitions {
         self.definitions.get_or_init(|| scan::definitions(&self.contents))
     }
-}
-
-/// What shows that a file is the same as when it was last read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Proof {
-    Stamp,
-    /// Before a store. A write through a mapping, or from another machine, may not show in a stamp yet.
-    Contents,
-}
-
-struct Kept {
-    /// With no stamp if the file had changed too lately for the next change to show.
-    texts: BTreeMap<FileId, (Option<Stamp>, Arc<Text>)>,
-    size: usize,
-}
-
-static KEPT: Mutex<Kept> = Mutex::new(Kept { texts: BTreeMap::new(), size: 0 });
-
-/// `stamp` is that of `path`, just now.
-pub fn read(path: &Path, stamp: &Stamp, proof: Proof) -> io::Result<Arc<Text>> {
-    let earlier = match KEPT.lock().texts.get(&stamp.id) {
-        Some((Some(kept), text)) if kept == stamp && proof == Proof::Stamp => return Ok(text.clone()),
-        other => other.map(|(_, text)| text.clone()),
-    };
-    let now = SystemTime::now();
-    let file = OpenFile::open(path)?.ok_or_else(|| io::Error::other("it has just been removed"))?;
-    let contents = file.read()?;
-    let text = earlier.filter(|text| text.contents == contents).unwrap_or_else(|| {
-        let (digest, scan) = (blake3::hash(&contents).into(), scan::scan(&contents));
-        Arc::new(Text { contents, digest, scan, definitions: OnceCell::new() })
-    });
-    keep(Stamp::of(&file.info), now, &text);
-    Ok(text)
-}
-
-fn keep(stamp: Stamp, read_at: SystemTime, text: &Arc<Text>) {
-    let (mut kept, size) = (KEPT.lock(), text.contents.len());
-    kept.size -= kept.texts.remove(&stamp.id).map_or(0, |(_, old)| old.contents.len());
-    if size > MAX_KEPT_BYTES {
-        return;
-    }
-    if kept.size + size > MAX_KEPT_BYTES || kept.texts.len() == MAX_KEPT_FILES {
-        *kept = Kept { texts: BTreeMap::new(), size: 0 };
-    }
-    kept.size += size;
-    kept.texts.insert(stamp.id, (stamp.was_settled(read_at).then_some(stamp), text.clone()));
 }

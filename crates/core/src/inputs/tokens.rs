@@ -1,18 +1,16 @@
 //! The preprocessor's tokens, as far as they matter to the name of a file.
 
-use super::scan::is_word;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Word,
     /// A word that was met within its own expansion, and is never expanded.
-    Spent,
+    Unexpandable,
     String,
-    /// A place where the compiler may see white space. Its rules for that are too fine to copy.
+    /// A place where the compiler may or may not see white space. Both are tried.
     Space,
     /// The end of a macro's expansion.
     End,
-    /// A macro's whole body, of which only this is known: it starts with no file's name.
+    /// A macro's body that cannot be split into tokens, but that surely does not start with a file's name.
     NoName,
     Other,
 }
@@ -34,6 +32,10 @@ impl Token {
     pub fn is_space(&self) -> bool {
         self.kind == Kind::Space
     }
+}
+
+pub fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 pub fn trimmed(tokens: &[Token]) -> &[Token] {

@@ -129,8 +129,9 @@ fn receive(call: &Call, devices: &[Identity], reply: Result<Built>) -> Made {
     let entries: Option<Entries> =
         request.targets.iter().map(|target| entry_for(&*target.identity)).collect();
     // The worker's driver has read today's variables, and ours may not have.
-    let entries =
-        entries.filter(|_| request.inputs.doubt().is_none_or(|why| why.reason != Reason::VariablesChanged));
+    let entries = entries.filter(|_| {
+        request.inputs.uncacheable_reason().is_none_or(|why| why.reason != Reason::VariablesChanged)
+    });
     let Some((native, entries)) = entries.and_then(|entries| Some((request.load(&entries).ok()?, entries)))
     else {
         // Its binary cannot replace a build from source. It did not crash the worker's compiler, so it is built

@@ -148,7 +148,8 @@ impl<'a> Runner<'a> {
             return Ok(&mut self.supervisor.insert(kept).1);
         }
         let mut command = compiler_command(self.settings)?;
-        let own = environment::variables_where(|name| is_variable_of_driver(&queue.devices[0], name));
+        let profile = profile_of(&queue.devices[0]);
+        let own = environment::variables_where(|name| is_variable_of_driver(profile, name));
         own.into_iter().for_each(|(name, _)| command.set(name, None));
         queue.variables.iter().for_each(|(name, value)| command.set(name, value.clone()));
         // A program that a read-only cache has must still be stored in this one.

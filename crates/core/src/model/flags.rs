@@ -3,32 +3,14 @@
 //! Two strings share a canonical form only if they must give the same program.
 //! In any doubt, what the caller wrote is kept.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::options::{Effect, effect_of};
 use crate::base::limits::MAX_FLAGS_SIZE;
 use crate::base::status::OCLSHIM_ERROR_INVALID_FLAGS;
 use crate::base::{Error, Result, check_limit, quoted};
 use crate::os::paths;
-
-/// The options of the OpenCL specification that take no argument, `-cl-std=` aside.
-const STANDARD: &[&str] = &[
-    "-cl-denorms-are-zero",
-    "-cl-fast-relaxed-math",
-    "-cl-finite-math-only",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-kernel-arg-info",
-    "-cl-mad-enable",
-    "-cl-no-signed-zeros",
-    "-cl-no-subgroup-ifp",
-    "-cl-opt-disable",
-    "-cl-single-precision-constant",
-    "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
-    "-cl-unsafe-math-optimizations",
-    "-g",
-    "-w",
-    "-Werror",
-];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -48,8 +30,17 @@ pub struct Item {
     /// As the caller spelled it.
     pub written: Vec<u8>,
     canonical: Vec<u8>,
-    /// An unknown option stands beside it, so it keeps its place.
+    /// It is beside an unknown option, which may take it as an argument, so it must not be moved.
     pinned: bool,
+}
+
+impl Item {
+    /// The value of a `-D` that takes no parameters, if every driver reads it in the same way.
+    pub fn plain_value(&self) -> Option<&[u8]> {
+        let Role::Macro(name) = &self.role else { return None };
+        let value = self.canonical.strip_prefix(b"-D ")?.strip_prefix(&name[..])?.strip_prefix(b"=")?;
+        (!self.pinned && !value.iter().any(|byte| b"\"'".contains(byte))).then_some(value)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -96,7 +87,8 @@ impl Flags {
         &self.items
     }
 
-    /// Drivers split this string in different ways, so [`Flags::items`] is only a guess.
+    /// Whether drivers split this string in different ways. It is then its own canonical form, and
+    /// [`Flags::items`] is only a guess.
     pub fn kept_whole(&self) -> bool {
         self.kept_whole
     }
@@ -120,17 +112,99 @@ impl Flags {
         Flags::parse(&[self.tidy(), b" ", more].concat())
     }
 
-    /// Whether `text`, which these flags were parsed from, means to every driver
-    /// exactly what the canonical form means.
-    pub fn means_canonical(&self, text: &[u8]) -> bool {
-        // PoCL keeps argument names for NULL, which is how no flags are sent, but not for "".
-        if self.items.is_empty() {
-            return false;
-        }
-        let plain = |byte: &u8| *byte == b' ' || !(is_space(byte) || b"\"'\\".contains(byte));
-        let known = |item: &Item| item.role != Role::Unknown && !item.written.starts_with(b"-U");
-        text == self.canonical() || (text.iter().all(plain) && self.items.iter().all(known))
+    /// Whether every driver splits them into exactly [`Flags::items`], and each of those is understood.
+    pub fn are_plain(&self) -> bool {
+        let is_plain = |item: &Item| match &item.role {
+            Role::IncludeDir(dir) => is_plain_folder(dir),
+            Role::Unknown => false,
+            _ => !item.written.iter().any(|byte| b"\"'".contains(byte)),
+        };
+        !self.kept_whole && self.items.iter().all(is_plain)
     }
+
+    /// What stands in a key for `text`, which these flags were parsed from. Two texts get the same only if they
+    /// give the same program on every driver, provided that their `-I` folders hold the same headers.
+    pub fn for_key(&self, text: &[u8], folders: Folders) -> Vec<u8> {
+        // Some drivers split at a tab or a newline, and some do not.
+        if self.kept_whole || text.iter().any(|byte| *byte != b' ' && is_space(byte)) {
+            return text.into();
+        }
+        let are_known = self.items.iter().all(|item| item.role != Role::Unknown);
+        let is_portable = |item: &Item| match &item.role {
+            Role::IncludeDir(dir) => is_plain_folder(dir),
+            _ => !item.written.starts_with(b"-U") && !item.written.iter().any(|byte| b"\"'".contains(byte)),
+        };
+        let are_portable = are_known && self.items.iter().all(is_portable);
+        let items = if are_portable { sorted(&self.items) } else { self.items.iter().collect() };
+        // Each macro's last definition, the last `-cl-std`, and every other option.
+        let mut last: HashMap<&[u8], &[u8]> = HashMap::new();
+        let mut key = Vec::with_capacity(self.canonical.len() + 1);
+        for item in items {
+            let spelling = if is_portable(item) && !item.pinned { &item.canonical } else { &item.written };
+            let subject = match &item.role {
+                Role::Macro(name) => &name[..],
+                _ if spelling.starts_with(b"-cl-std=") => b"-cl-std=",
+                _ => spelling,
+            };
+            if are_known && last.insert(subject, spelling) == Some(spelling) {
+                continue;
+            }
+            match (&item.role, folders) {
+                (Role::IncludeDir(dir), Folders::Unused) if is_plain_folder(dir) && !item.pinned => continue,
+                // Not every driver searches a folder that is in quotes, or has a space in its path.
+                (Role::IncludeDir(dir), Folders::ByContents | Folders::Unused) if is_plain_folder(dir) => {
+                    key.extend([b'-', b'I', 0, dir.contains(&b'"').into(), dir.contains(&b' ').into()])
+                }
+                _ => key.extend(spelling),
+            }
+            key.push(b' ');
+        }
+        key
+    }
+
+    /// The canonical form with another folder in each `-I` for which `replace` gives one.
+    pub fn with_folders(&self, replace: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Vec<u8> {
+        let respell = |item: &Item| {
+            let Role::IncludeDir(dir) = &item.role else { return None };
+            Some([b"-I ", &replace(&without_quotes(dir))?[..]].concat())
+        };
+        if self.kept_whole {
+            return self.canonical.to_vec();
+        }
+        let options =
+            sorted(&self.items).into_iter().map(|item| respell(item).unwrap_or(item.canonical.clone()));
+        options.collect::<Vec<_>>().join(&b' ')
+    }
+
+    /// The `-I` folders in order, without their quotes, and each only once.
+    pub fn folders(&self) -> Vec<Vec<u8>> {
+        let mut seen = HashSet::new();
+        let folder = |item: &Item| {
+            if let Role::IncludeDir(dir) = &item.role { Some(without_quotes(dir)) } else { None }
+        };
+        self.items.iter().filter_map(folder).filter(|dir| seen.insert(dir.clone())).collect()
+    }
+}
+
+/// How `-I` folders count in a key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Folders {
+    /// Their paths may reach the code.
+    ByPath,
+    /// Only the headers in them count, and the key has those elsewhere.
+    ByContents,
+    /// The program includes nothing.
+    Unused,
+}
+
+/// Whether no driver can find anything but a path in this argument of `-I`.
+fn is_plain_folder(argument: &[u8]) -> bool {
+    let path = argument.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(argument);
+    let has = |part: &[u8]| path.windows(part.len()).any(|window| window == part);
+    // PoCL finds -cl-* options anywhere in the string.
+    !path.iter().any(|byte| b"\"'".contains(byte) || (*byte != b' ' && is_space(byte)))
+        && !has(b" -")
+        && !has(b"-cl-")
 }
 
 pub fn is_space(byte: &u8) -> bool {
@@ -139,11 +213,6 @@ pub fn is_space(byte: &u8) -> bool {
 
 pub(crate) fn without_quotes(word: &[u8]) -> Vec<u8> {
     word.iter().copied().filter(|byte| *byte != b'"').collect()
-}
-
-/// Whether it is an option that only a link into a library takes.
-pub(crate) fn is_library_option(word: &[u8]) -> bool {
-    matches!(word, b"-create-library" | b"-enable-link-options")
 }
 
 fn refuse(token: &[u8], fault: &str) -> Error {
@@ -170,7 +239,7 @@ fn tokenize(text: &[u8]) -> Result<Vec<&[u8]>> {
     Err(refuse(unclosed, "has an unclosed quote"))
 }
 
-/// Whether it has a backslash that does more than part the folders of a Windows path.
+/// Whether it has a backslash that does more than separate the folders of a Windows path.
 fn may_escape(item: &Item) -> bool {
     let parts_folders = matches!(item.role, Role::IncludeDir(_)) && paths::is_separator(&b'\\');
     let is_in_a_name = |byte: &u8| !is_space(byte) && !b"\"'".contains(byte);
@@ -233,8 +302,7 @@ fn read_items(tokens: &[&[u8]]) -> Result<Vec<Item>> {
 
 fn is_standard(token: &[u8]) -> bool {
     let is_version = |version: &[u8]| !version.is_empty() && !version.contains(&b'"');
-    token.strip_prefix(b"-cl-std=").is_some_and(is_version)
-        || STANDARD.iter().any(|option| option.as_bytes() == token)
+    token.strip_prefix(b"-cl-std=").is_some_and(is_version) || effect_of(token) == Effect::Standard
 }
 
 /// The role and the canonical spelling of `-D`, `-U` or `-I`, if its argument is understood.

@@ -52,6 +52,18 @@ impl Platform {
         parse_version(&self.text(CL_PLATFORM_VERSION)?)
     }
 
+    /// The address of one of the driver's own functions, rather than the loader's or a layer's.
+    pub(super) fn address_in_driver(&self) -> usize {
+        const GET_PLATFORM_INFO: usize = 1;
+        match self.text(CL_PLATFORM_EXTENSIONS).is_ok_and(|all| all.split(' ').any(|one| one == "cl_khr_icd"))
+        {
+            // SAFETY: with this extension, each object starts with a pointer to the driver's table of functions.
+            true => unsafe { *(*self.raw().cast::<*const usize>()).add(GET_PLATFORM_INFO) },
+            // Such a driver is called with no loader.
+            false => self.api.clGetPlatformInfo().map_or(0, |function| function as usize),
+        }
+    }
+
     /// The loader calls through whatever lies past an old driver's table, so ask first.
     pub(super) fn require(&self, needed: Version, feature: &str) -> Result<()> {
         let (major, minor) = self.version()?;

@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use cl_sys::*;
 
+use super::platform::has_extension;
 use super::{Device, Info};
 use crate::base::{Error, Result};
 use crate::driver::{Profile, profile_of};
+use crate::inputs::driver_build;
 use crate::model::Identity;
+use crate::os::cpu;
 
 impl Identity {
     pub fn of(device: Device) -> Result<Identity> {
         let platform = device.platform()?;
-        Ok(Identity {
+        let reported = Identity {
             platform: platform.text(CL_PLATFORM_NAME)?,
             vendor: device.text(CL_DEVICE_VENDOR)?,
             device: device.text(CL_DEVICE_NAME)?,
@@ -21,8 +24,27 @@ impl Identity {
             device_version: device.text(CL_DEVICE_VERSION)?,
             driver_version: device.text(CL_DRIVER_VERSION)?,
             extensions: device.text(CL_DEVICE_EXTENSIONS)?,
+            ..Identity::default()
+        };
+        let profile = profile_of(&reported);
+        let hardware = hardware(device, &reported.extensions, profile);
+        Ok(Identity {
+            hardware,
+            driver_build: driver_build(profile, platform.address_in_driver()),
+            ..reported
         })
     }
+}
+
+/// What tells devices of one name apart.
+fn hardware(device: Device, extensions: &str, profile: &Profile) -> String {
+    if device.number(CL_DEVICE_TYPE).is_ok_and(|types| types & CL_DEVICE_TYPE_CPU != 0) {
+        return if profile.compiles_for_host_cpu { cpu::features() } else { String::new() };
+    }
+    let known =
+        profile.generation_queries.iter().filter(|(name, _)| has_extension(extensions, name.as_bytes()));
+    let answers = known.flat_map(|(_, queries)| *queries).filter_map(|query| device.number(*query).ok());
+    Vec::from_iter(answers.map(|number| number.to_string())).join(".")
 }
 
 /// A device to build for.

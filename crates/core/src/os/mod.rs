@@ -1,8 +1,10 @@
 //! Every system call, file lock, process and path rule. What differs between systems is in `unix` and `windows`.
 
 mod command;
+pub(crate) mod cpu;
 mod file_info;
 pub mod files;
+mod fingerprint;
 mod kept_file;
 mod lock;
 mod lock_marker;

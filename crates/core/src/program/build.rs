@@ -93,7 +93,7 @@ impl Program {
         }
         if code != CL_INVALID_OPERATION {
             let built = choose_targets(&self.targets, &devices)?;
-            let injected = inputs::injected_flags(&built[0].identity);
+            let injected = inputs::injected_flags(built[0].profile);
             let (source, sent) = (
                 self.source.clone().filter(|_| profile.export_spoils_variables),
                 SentFlags::verbatim(or_null(flags.tidy())),
@@ -112,13 +112,13 @@ impl Program {
 
     /// Whether building again would give what this loaded program has.
     fn is_current(&self, source: &Arc<Source>, flags: &Flags) -> bool {
-        let (state, device) = (self.state(), &self.targets[0].identity);
+        let (state, profile) = (self.state(), self.targets[0].profile);
         let recipe = Recipe::Build { source: source.clone(), flags: SentFlags::canonical(flags.clone()) };
         let is_same = |last: &LastBuild| {
             last.flags.canonical() == flags.canonical()
-                && last.injected_flags == inputs::injected_flags(device)
+                && last.injected_flags == inputs::injected_flags(profile)
         };
-        state.last_build().is_some_and(is_same) && Inputs::resolve(&recipe, device).are_self_contained()
+        state.last_build().is_some_and(is_same) && Inputs::resolve(&recipe, profile).are_self_contained()
     }
 
     pub fn link(
@@ -156,7 +156,7 @@ impl Program {
             parts.map(|parts| Recipe::Link { parts, flags: SentFlags::verbatim(or_null(flags.tidy())) });
         let state = State {
             provenance: recipe.map(|recipe| Provenance::of_step(recipe, &targets[0]).into()),
-            ..State::built(Some(native), flags, inputs::injected_flags(&targets[0].identity), &targets)
+            ..State::built(Some(native), flags, inputs::injected_flags(targets[0].profile), &targets)
         };
         Ok(Program::register(compiler, targets, None, Rebuild::Allowed, state))
     }

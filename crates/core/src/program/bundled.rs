@@ -71,7 +71,7 @@ fn load(
     targets: Vec<Target>,
     options: &Options,
 ) -> Result<(Arc<Program>, Origin)> {
-    let injected = inputs::injected_flags(&targets[0].identity);
+    let injected = inputs::injected_flags(targets[0].profile);
     let count_damage =
         |error: &Error| counters::add(Counter::Damaged, (error.status == OCLSHIM_ERROR_DAMAGED).into());
     let entry_for = |target: &Target| entry_for(bundle, packed, &target.identity, &injected);
@@ -113,8 +113,10 @@ fn entry_for(
     device: &Identity,
     injected: &[u8],
 ) -> Result<Arc<Entry>> {
-    let mut for_device = packed.binaries.iter().filter(|binary| binary.device == *device).peekable();
-    for_device.peek().ok_or_else(|| no_binary(packed, device))?;
+    let mut for_device =
+        Vec::from_iter(packed.binaries.iter().filter(|binary| binary.device.can_serve(device)));
+    for_device.sort_by_key(|binary| (binary.device != *device, binary.device.hardware.is_empty()));
+    for_device.first().ok_or_else(|| no_binary(packed, device))?;
     let other_flags = || {
         let message = format!(
             "the driver's variables add {} to the flags, and did not when it was packed",
@@ -122,7 +124,7 @@ fn entry_for(
         );
         Error::new(OCLSHIM_ERROR_FLAGS_MISMATCH, message)
     };
-    let key = for_device.find(|binary| binary.injected_flags == injected).ok_or_else(other_flags)?.key;
+    let key = for_device.iter().find(|binary| binary.injected_flags == injected).ok_or_else(other_flags)?.key;
     let entry = read_entry(&key, bundle.part(&key).map(|part| part.map(Arc::new)))?;
     entry.map(Arc::new).ok_or_else(|| bundle::FORMAT.damaged("a program's binary is missing"))
 }
@@ -138,7 +140,10 @@ fn no_binary(packed: &PackedProgram, wanted: &Identity) -> Error {
     };
     let held: Vec<String> = packed.binaries.iter().map(|binary| describe(&binary.device)).collect();
     let held = match held.contains(&describe(wanted)) {
-        true => held.join(", ") + ", but with other extensions or OpenCL versions",
+        true => {
+            held.join(", ")
+                + ", but with other extensions or OpenCL versions, or for other hardware of that name"
+        }
         false if held.is_empty() => "no device".into(),
         false => held.join(", "),
     };

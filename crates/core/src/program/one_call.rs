@@ -117,6 +117,8 @@ fn memo_key(request: &Request, snapshot: &Snapshot) -> Key {
             fields.bytes(request.inputs.key(recipe, &targets[0].identity, None)).bytes(reason)
         }
     };
+    // Programs that share a key may still report other flags, and other paths in their logs.
+    fields.optional_bytes(recipe.flags().text());
     fields.bytes(snapshot.guess.unwrap_or_default()).bytes(recipe.first_source().name());
     fields.list(targets, |out, target| _ = out.number(target.device.raw() as u64)).hash()
 }

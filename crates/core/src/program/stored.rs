@@ -39,7 +39,7 @@ impl Program {
         let source = self.source.clone().filter(|source| source.kind() != Kind::Binary);
         let injected_flags = state
             .last_build()
-            .map_or_else(|| injected_flags(&self.targets[0].identity), |b| b.injected_flags.clone());
+            .map_or_else(|| injected_flags(self.targets[0].profile), |b| b.injected_flags.clone());
         Blob { flags: self.flags()?, injected_flags, binary_type, source, binaries }.encode()
     }
 
@@ -54,7 +54,8 @@ impl Program {
         let legacy = LegacyProgram::parse(bytes);
         let blob = legacy.as_ref().map_or_else(|| Blob::decode(bytes), |legacy| upgrade(legacy, &wanted))?;
 
-        let binary_for = |target: &Identity| blob.binaries.iter().find(|stored| stored.identity == *target);
+        let binary_for =
+            |target: &Identity| blob.binaries.iter().find(|stored| stored.identity.can_serve(target));
         let matched: Vec<(&Target, &DeviceBinary)> =
             wanted.iter().filter_map(|target| Some((target, binary_for(&target.identity)?))).collect();
         let all_asked_for = options.devices.is_empty() || matched.len() == wanted.len();
@@ -79,7 +80,7 @@ impl Program {
         check_same(
             "driver variables that add the flags",
             &blob.injected_flags,
-            &injected_flags(&targets[0].identity),
+            &injected_flags(targets[0].profile),
         )?;
 
         let load_flags = kind.flags_for_binary(&blob.flags);
@@ -115,7 +116,7 @@ fn upgrade(legacy: &LegacyProgram, wanted: &[Target]) -> Result<Blob> {
     Ok(Blob {
         flags: Flags::parse(legacy.flags)
             .map_err(|error| Error::new(OCLSHIM_ERROR_DAMAGED, error.message))?,
-        injected_flags: injected_flags(&wanted[0].identity),
+        injected_flags: injected_flags(wanted[0].profile),
         binary_type: CL_PROGRAM_BINARY_TYPE_EXECUTABLE as u32,
         source: None,
         binaries: vec![DeviceBinary { identity, log: Vec::new(), binary: legacy.binary.to_vec() }],

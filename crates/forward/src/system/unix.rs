@@ -16,6 +16,9 @@ pub const LOADER: &str = if cfg!(target_os = "macos") {
 /// The library's file name when installed, and in a build folder.
 const LIBRARIES: [&str; 2] = if cfg!(target_os = "macos") {
     ["liboclshim.1.dylib", "liboclshim.dylib"]
+} else if cfg!(target_os = "android") {
+    // An APK holds only names that end in `.so`. The linker finds such a library there by its bare name.
+    ["liboclshim.so", "liboclshim.so.1"]
 } else {
     ["liboclshim.so.1", "liboclshim.so"]
 };

@@ -82,6 +82,16 @@ impl Archive for Cache {
         Some(paths::from_bytes(&binary[folder_name_at(binary)?]).into())
     }
 
+    /// Its bitcode has the path of the temporary copy of the source.
+    fn names_cache_dir(&self, binary: &[u8]) -> bool {
+        let is_neutral = |before: &[u8]| {
+            let digits = before.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+            before[..before.len() - digits].ends_with(b"/fd/")
+        };
+        folder_name_at(binary).is_some()
+            && memchr::memmem::find_iter(binary, b"/tempfile").any(|at| !is_neutral(&binary[..at]))
+    }
+
     fn launches_in_binary(&self, binary: &[u8]) -> Launches {
         Binary::parse(binary).iter().flat_map(Binary::files).filter_map(|(path, _)| launch_at(path)).collect()
     }

@@ -1,9 +1,11 @@
 //! A bundle while it is put together. Its bytes depend on what was added, never on the order.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::index::{FORMAT, HEADER_SIZE, SLOT_SIZE, Slot, program_key, tag};
+use super::strip::Private;
 use super::{PackedBinary, PackedProgram};
 use crate::base::{Error, Result, quoted};
 use crate::format::{Entry, Facts, Writer};
@@ -29,12 +31,16 @@ impl Contents {
         self.entries.get(key)
     }
 
-    /// Files it under `key`, or its own. How long it took to build would differ from run to run.
+    /// Files it under `key`, or else its own. The build time is dropped, because it differs from run to run.
     pub fn add_entry(&mut self, entry: &Entry, key: Option<Key>) {
         let facts =
             Facts { key: key.unwrap_or(entry.facts.key), build_time: Duration::ZERO, ..entry.facts.clone() };
-        let entry = Entry::new(facts, &entry.kernels(), entry.binary());
-        if self.entries.get(&entry.facts.key).is_none_or(|other| entry.encoded() < other.encoded()) {
+        let entry = entry.with_facts(facts);
+        // Two entries with one key serve the same machines. The one with more machine code serves them better.
+        let rank = |entry: &Entry| {
+            (Reverse(entry.facts.launches.len() + entry.facts.carried_files().len()), entry.encoded().clone())
+        };
+        if self.entries.get(&entry.facts.key).is_none_or(|other| rank(&entry) < rank(other)) {
             self.entries.insert(entry.facts.key, entry);
         }
     }
@@ -56,12 +62,13 @@ impl Contents {
                 .bytes(&program.flags)
                 .bytes(&injected_flags),
         );
+        device.write_details(&mut fields);
         let key = if entry.facts.key == Key::default() { fields.hash() } else { entry.facts.key };
         self.add_entry(entry, Some(key));
         program.binaries.push(PackedBinary { device: device.clone(), injected_flags, key });
     }
 
-    /// One that is there already gains its binaries.
+    /// If the bundle has the program already, it keeps the binaries of both.
     pub fn add_program(&mut self, mut program: PackedProgram) -> Result<()> {
         let id = (program.name.clone(), program.flags.clone());
         if let Some(other) = self.programs.remove(&id) {
@@ -84,16 +91,18 @@ impl Contents {
         other.programs.into_values().try_for_each(|program| self.add_program(program))
     }
 
-    /// Logs go too, since they quote the source.
-    pub fn strip_source(&mut self) {
-        self.programs.values_mut().for_each(|program| program.source = None);
-        for entry in self.entries.values_mut() {
-            *entry = Entry::new(
-                Facts { log: Vec::new(), ..entry.facts.clone() },
-                &entry.kernels(),
-                entry.binary(),
-            );
+    /// Leaves out the sources, the logs and the builder's paths. Fails if a binary or a flag holds any of them.
+    pub fn strip_source(&mut self) -> Result<()> {
+        let mut private = Private::of_this_process();
+        for mut program in std::mem::take(&mut self.programs).into_values() {
+            private.strip_program(&mut program);
+            self.add_program(program)?;
         }
+        self.entries.values_mut().for_each(|entry| *entry = private.strip_entry(entry));
+        for program in self.programs() {
+            private.check_paths(&format!("a flag of {}", quoted(&program.name)), &program.encode(0))?;
+        }
+        self.entries().try_for_each(|entry| private.check_binary(entry))
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -115,7 +124,7 @@ impl Contents {
             slot
         };
         for (name, programs) in by_name {
-            // Machines keep their checkouts in different places, and no application knows which it needs.
+            // Programs that differ only in their `-I` folders are also filed as one, for a request with no flags.
             let (first, others) = (programs[0], &programs[1..]);
             let are_one = !others.is_empty() && others.iter().all(|other| other.is_like(first));
             if are_one {

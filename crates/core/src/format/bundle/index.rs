@@ -5,7 +5,7 @@ use twox_hash::XxHash3_64;
 use crate::format::{Format, Writer};
 use crate::model::Key;
 
-pub static FORMAT: Format = Format { magic: b"OCLSHIMB", version: 1, noun: "bundle" };
+pub static FORMAT: Format = Format { magic: b"OCLSHIMB", version: 2, noun: "bundle" };
 
 /// The same in every version, so that a newer one is told from damage.
 pub const HEADER_SIZE: u64 = 56;

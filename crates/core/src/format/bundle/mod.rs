@@ -7,6 +7,7 @@ mod contents;
 mod index;
 mod program;
 mod reader;
+mod strip;
 
 pub use contents::Contents;
 pub use index::FORMAT;

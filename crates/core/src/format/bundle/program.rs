@@ -1,13 +1,13 @@
 //! A named program in a bundle. Its binaries are the bundle's entries.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::base::Result;
 use crate::format::{Format, Reader, Recorded, Writer};
 use crate::model::{Flags, Identity, Key, Recipe, Role};
 use crate::os::paths;
 
-pub static FORMAT: Format = Format { magic: b"OCLSHIMN", version: 1, noun: "bundle" };
+pub static FORMAT: Format = Format { magic: b"OCLSHIMN", version: 2, noun: "bundle" };
 
 #[derive(Clone)]
 pub struct PackedProgram {
@@ -66,6 +66,14 @@ impl PackedProgram {
         })
     }
 
+    /// The first path of each header that it holds.
+    pub fn headers(&self) -> impl Iterator<Item = &Path> {
+        self.source
+            .iter()
+            .flat_map(|source| &source.headers)
+            .filter_map(|header| Some(&**header.paths.first()?))
+    }
+
     /// Whether it is the same program, perhaps with its headers in other folders.
     pub(super) fn is_like(&self, other: &PackedProgram) -> bool {
         let without_folders = |program: &PackedProgram| {
@@ -92,6 +100,7 @@ impl PackedProgram {
         out.number(namesakes).optional(self.source.as_ref(), |out, source| _ = out.bytes(source.encode()));
         out.list(&self.binaries, |out, binary| {
             binary.device.write(out);
+            binary.device.write_details(out);
             out.bytes(&binary.injected_flags).bytes(binary.key);
         });
         out.finish()
@@ -99,8 +108,9 @@ impl PackedProgram {
 
     pub fn decode(bytes: &[u8]) -> Result<PackedProgram> {
         let binary = |input: &mut Reader| {
+            let device = Identity::read(input)?;
             Ok(PackedBinary {
-                device: Identity::read(input)?,
+                device: if input.version() == 1 { device } else { device.read_details(input)? },
                 injected_flags: input.bytes()?.into(),
                 key: input.key()?,
             })

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::index::{FORMAT, HEADER_SIZE, SLOT_SIZE, Slot, program_key, tag};
+use super::strip::without_private_folders;
 use super::{Contents, PackedProgram};
 use crate::base::limits::MAX_BLOB_SIZE;
 use crate::base::status::{OCLSHIM_ERROR_FLAGS_MISMATCH, OCLSHIM_ERROR_NOT_FOUND};
@@ -21,6 +22,7 @@ enum Bytes {
 
 pub struct Bundle {
     source: Bytes,
+    pub format_version: u64,
     size: u64,
     programs: u64,
     table_slots: u64,
@@ -57,14 +59,15 @@ impl Bundle {
     }
 
     fn read_header(size: u64, source: Bytes) -> Result<Bundle> {
-        let bundle = Bundle { source, size, programs: 0, table_slots: 0 };
+        let bundle = Bundle { source, format_version: 0, size, programs: 0, table_slots: 0 };
         let header = bundle.bytes(0, HEADER_SIZE.min(size))?;
-        let [whole, programs, table_slots] =
-            FORMAT.decode(&header, |input| Ok([input.number()?, input.number()?, input.number()?]))?;
+        let [format_version, whole, programs, table_slots] = FORMAT.decode(&header, |input| {
+            Ok([input.version(), input.number()?, input.number()?, input.number()?])
+        })?;
         if whole != size || table_slots == 0 || programs.saturating_add(table_slots) > size / SLOT_SIZE {
             return Err(FORMAT.damaged(&format!("it has {size} bytes, and should have {whole}")));
         }
-        Ok(Bundle { programs, table_slots, ..bundle })
+        Ok(Bundle { format_version, programs, table_slots, ..bundle })
     }
 
     fn bytes(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
@@ -136,6 +139,10 @@ impl Bundle {
             Ok(found.filter(|found| found.name == name && flags.is_none_or(|flags| found.flags == flags)))
         };
         if let Some(program) = find(Some(flags.canonical()))? {
+            return Ok(program);
+        }
+        let stripped = find(Some(&without_private_folders(flags.canonical())))?;
+        if let Some(program) = stripped.filter(|program| program.source.is_none()) {
             return Ok(program);
         }
         match find(None)? {

@@ -4,6 +4,8 @@ use std::ffi::{CStr, OsStr, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use twox_hash::XxHash3_64;
+
 use super::platform;
 use super::process::is_privileged;
 
@@ -68,12 +70,18 @@ pub fn variables_where(is_wanted: impl Fn(&[u8]) -> bool) -> Vec<(String, OsStri
     found
 }
 
-/// Changes when any variable is set or unset. It reads only the addresses of
-/// the environment's strings, which makes it far cheaper than one `getenv`.
+/// Changes with any variable. For those that the process started with, it reads only the address, which makes
+/// it far cheaper than one `getenv`. Any other string may have been given to `putenv`, and be edited in place.
 #[inline]
 pub fn stamp() -> u64 {
-    let mut stamp = 0u64;
-    for_each_variable(|entry| stamp = stamp.wrapping_add(mix(entry as u64)));
+    let (mut stamp, initial) = (0u64, platform::initial_variables());
+    for_each_variable(|entry| {
+        stamp = stamp.wrapping_add(match initial.contains(&entry.addr()) {
+            true => mix(entry as u64),
+            // SAFETY: the environment holds C strings.
+            false => XxHash3_64::oneshot(unsafe { CStr::from_ptr(entry) }.to_bytes()),
+        })
+    });
     stamp
 }
 

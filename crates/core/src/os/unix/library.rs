@@ -1,12 +1,13 @@
 //! Shared libraries.
 
-use std::ffi::{CStr, OsStr, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_void};
+use std::mem::transmute;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr;
 
 use super::platform::{LOADER_REMEDY, LOADERS};
-pub(crate) use super::platform::{identities, loaded_files, stub_with_symbol};
+pub(crate) use super::platform::{build_ids, library_at, loaded_files, stub_with_symbol};
 
 pub const OPENCL_LOADER: &str = LOADERS[0];
 pub const COMMAND: &str = "oclshim";
@@ -23,7 +24,21 @@ pub(crate) fn open_loader() -> Result<impl Fn(&str) -> *const c_void, (String, &
         false => LOADER_REMEDY,
     };
     let others = |cause| LOADERS[1..].iter().find_map(|name| open(name.as_ref()).ok()).ok_or((cause, remedy));
-    open(OPENCL_LOADER.as_ref()).or_else(others)
+    let symbol = open(OPENCL_LOADER.as_ref()).or_else(others)?;
+    // Google's Android libraries must be switched on, and hand out their functions through one of their own.
+    let of_wrapper =
+        |name| Some(symbol(name)).filter(|found| cfg!(target_os = "android") && !found.is_null());
+    type Load = unsafe extern "C" fn(*const c_char) -> *const c_void;
+    // SAFETY: those libraries declare the two functions so.
+    let load = of_wrapper("enableOpenCL").zip(of_wrapper("loadOpenCLPointer")).map(|(enable, load)| unsafe {
+        transmute::<*const c_void, unsafe extern "C" fn()>(enable)();
+        transmute::<*const c_void, Load>(load)
+    });
+    Ok(move |name: &str| match load.zip(CString::new(name).ok()) {
+        // SAFETY: it takes a C string.
+        Some((load, name)) => unsafe { load(name.as_ptr()) },
+        None => symbol(name),
+    })
 }
 
 /// Only a dynamic linker can find the C library's functions by name.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString, c_void};
-use std::fs::File;
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::ptr;
@@ -14,6 +13,7 @@ use windows_sys::Win32::System::ProcessStatus::K32EnumProcessModules;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 use super::files::real_path;
+use crate::os::fingerprint::fingerprint;
 
 pub const OPENCL_LOADER: &str = "OpenCL.dll";
 pub const COMMAND: &str = "oclshim.exe";
@@ -87,13 +87,15 @@ pub(crate) fn loaded_files(start: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// A hash of each of `programs`. The libraries that a driver opens or links to are left out: here
-/// they come in the driver's own package, whose version the key has already.
-pub(crate) fn identities(programs: &[PathBuf], _opened: &[&str], _parts: &[&str]) -> Vec<Vec<u8>> {
-    let hash = |path: &PathBuf| {
-        Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize().as_bytes().to_vec())
-    };
-    programs.iter().filter_map(hash).collect::<BTreeSet<_>>().into_iter().collect()
+/// The library that holds this address.
+pub(crate) fn library_at(address: usize) -> Option<PathBuf> {
+    file_at(ptr::without_provenance(address))
+}
+
+/// Identifies the build of each of `files`. A DLL's header has the time or the hash of its build. The libraries
+/// that a driver loads are left out, because here they come in the same signed package.
+pub(crate) fn build_ids(files: &[PathBuf], _opened: &[&str], _linked: &str) -> BTreeSet<Vec<u8>> {
+    files.iter().filter_map(|file| fingerprint(file)).collect()
 }
 
 /// How to put the forwarder under a command that `run` cannot reach.

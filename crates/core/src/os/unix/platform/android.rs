@@ -12,7 +12,10 @@ use rustix::process::geteuid;
 pub const LOADERS: &[&str] = &[
     "libOpenCL.so",
     "libGLES_mali.so",
+    "libmali.so",
     "libPVROCL.so",
+    "libOpenCL-pixel.so",
+    "libOpenCL-car.so",
     if cfg!(target_pointer_width = "64") { "/vendor/lib64/libOpenCL.so" } else { "/vendor/lib/libOpenCL.so" },
 ];
 pub const LOADER_REMEDY: &str = "name it in a <uses-native-library> of the app's manifest, or in OCLSHIM_LOADER; \

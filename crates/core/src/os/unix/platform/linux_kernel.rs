@@ -1,14 +1,13 @@
 //! What Linux and Android share.
 
-mod elf;
-mod identity;
+mod libraries;
 
 use std::fs::File;
 use std::os::fd::AsFd;
 use std::sync::atomic::AtomicU8;
 use std::{io, mem, ptr};
 
-pub(crate) use identity::{identities, loaded_files};
+pub(crate) use libraries::{build_ids, library_at, loaded_files};
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
 
 use crate::os::unix::relayed::{FROM_TERMINALS, Signal};
@@ -20,6 +19,16 @@ pub fn variables() -> *const *const libc::c_char {
     }
     // SAFETY: as with getenv, the host must not change its environment while another thread reads it.
     unsafe { environ }
+}
+
+/// Where the kernel put the strings of the environment that the process started with.
+#[inline]
+pub fn initial_variables() -> std::ops::Range<usize> {
+    static RANGE: once_cell::sync::Lazy<[usize; 2]> = once_cell::sync::Lazy::new(|| {
+        // SAFETY: getauxval only reads what the kernel passed at start-up. These two lie on either side of them.
+        [libc::AT_RANDOM, libc::AT_EXECFN].map(|name| unsafe { libc::getauxval(name) } as usize)
+    });
+    if RANGE[0] == 0 { 0..0 } else { RANGE[0]..RANGE[1] }
 }
 
 /// Whether the process has more rights than whoever set its environment.

@@ -1,5 +1,7 @@
 //! macOS. It is compiled, and has never been run.
 
+use std::collections::BTreeSet;
+use std::ffi::CStr;
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd};
 use std::path::PathBuf;
@@ -8,35 +10,43 @@ use std::{io, mem, ptr};
 
 use etcetera::BaseStrategy;
 
+use crate::os::fingerprint::fingerprint;
 use crate::os::unix::relayed::{FROM_TERMINALS, Signal};
 
 pub const LOADERS: &[&str] = &["/System/Library/Frameworks/OpenCL.framework/OpenCL"];
 pub const LOADER_REMEDY: &str =
     "this macOS has none, so install one and a driver, and name it in OCLSHIM_LOADER";
 
-/// The compilers that are told apart by their files are not made for macOS.
+/// No driver that is found by its library's name is made for macOS.
 pub fn loaded_files(_: &str) -> Vec<PathBuf> {
     Vec::new()
 }
 
-/// A GPU's compiler comes with the system, so the system's build stands for it. Any other is hashed.
-pub fn identities(programs: &[PathBuf], _: &[&str], _: &[&str]) -> Vec<Vec<u8>> {
-    let mut build = vec![0u8; 64];
-    let mut size = build.len();
-    // SAFETY: the buffer has that size, and nothing is set.
+/// The library that holds this address.
+pub fn library_at(address: usize) -> Option<PathBuf> {
+    // SAFETY: dladdr fills the struct, whose name is a C string for as long as the file is loaded.
     unsafe {
-        libc::sysctlbyname(
-            c"kern.osversion".as_ptr(),
-            build.as_mut_ptr().cast(),
-            &mut size,
-            ptr::null_mut(),
-            0,
-        )
-    };
-    let hash = |path: &PathBuf| {
-        Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize().as_bytes().to_vec())
-    };
-    programs.iter().filter_map(hash).chain([build]).collect()
+        let mut found: libc::Dl_info = mem::zeroed();
+        let is_found =
+            libc::dladdr(ptr::without_provenance(address), &mut found) != 0 && !found.dli_fname.is_null();
+        is_found.then(|| CStr::from_ptr(found.dli_fname).to_string_lossy().into_owned().into())
+    }
+}
+
+/// Apple's compilers come with the system and are no files of their own, so the system's build stands for them.
+/// Under Rosetta a process has another architecture, and so other compilers.
+pub fn build_ids(files: &[PathBuf], _opened: &[&str], _linked: &str) -> BTreeSet<Vec<u8>> {
+    let mut build = vec![0u8; 64];
+    let (name, mut size) = (c"kern.osversion", build.len());
+    // SAFETY: the buffer has that size, and nothing is set.
+    unsafe { libc::sysctlbyname(name.as_ptr(), build.as_mut_ptr().cast(), &mut size, ptr::null_mut(), 0) };
+    files.iter().filter_map(|file| fingerprint(file)).chain([build, std::env::consts::ARCH.into()]).collect()
+}
+
+/// Where the environment's first strings are is not known here.
+#[inline]
+pub fn initial_variables() -> std::ops::Range<usize> {
+    0..0
 }
 
 /// A library cannot link to `environ` here.
