@@ -31,7 +31,8 @@ run() {
     [[ $1 != sample ]] || command=("$out/$2/sample")
     : >"$3.log"
     OCLSHIM_CACHE_DIR=$PWD/cache OCLSHIM_LOG=$3.log OPENCV_OPENCL_CACHE_DIR=$PWD/opencv-$2/ \
-        timeout 300 "${command[@]}" >"$3.out"
+        timeout 300 "${command[@]}" >"$3.out" &&
+        OCLSHIM_CACHE_DIR=$PWD/cache "$out/../../stage/bin/oclshim" cache wait >/dev/null
 }
 
 check() {

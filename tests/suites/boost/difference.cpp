@@ -1,5 +1,5 @@
 // Runs the probe with Boost's headers and with the overlay, and compares what they print.
-#include "harness.hpp"
+#include "shim.hpp"
 
 using namespace harness;
 
@@ -12,6 +12,7 @@ static Ended probe(const std::string &headers, const std::string &scenario) {
     if (ended.status != 0)
         fail(__FILE__, __LINE__,
              headers + " gave " + std::to_string(ended.status) + ":\n" + ended.out + ended.err);
+    shim::wait_for_stores();
     return ended;
 }
 
@@ -98,6 +99,8 @@ TEST(differences_after_a_hit, "pocl rusticl") {
                                                    "a kernel alone leads to the source: 1\n"
                                                    "rebuild with a live kernel: program_build_failure -59\n"
                                                    "that kernel: 1\nthe same cl_program: 1\nvalue: 3\n");
+    // The first run stores the program.
+    probe("overlay", "loaded_program");
     CHECK_EQ(probe("overlay", "loaded_program").out, "the driver has the source: 0\n"
                                                      "a kernel alone leads to the source: 0\n"
                                                      "rebuild with a live kernel: ok\n"

@@ -47,6 +47,7 @@ STEP(scale_an_image) {
 TEST(a_kernel_runs_on_a_umat_cold_and_warm, "pocl rusticl pocl7 intel nvidia") {
     use_any_device();
     Process::step("scale_an_image", {"1", "0"}).succeed();
+    shim::wait_for_stores();
     Process::step("scale_an_image", {"0", "1"}).succeed();
 }
 

@@ -139,6 +139,7 @@ TEST(spirv_runs_and_is_cached, "pocl7 intel") {
     Program program(source, "", errmsg);
     CHECK_EQ(errmsg, "");
     Context::getDefault().unloadProg(program);
+    shim::wait_for_stores();
     OK(oclshim_cache_clear_memory());
     program = Program(source, "", errmsg);
     CHECK_EQ(shim::origin(program.handle()), OCLSHIM_ORIGIN_DISK);

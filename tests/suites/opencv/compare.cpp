@@ -39,6 +39,7 @@ Account account_of(const std::string &library, const Strings &step, Variables va
     // OpenCV takes a CPU only when told to.
     variables.emplace("OPENCV_OPENCL_DEVICE", ":GPU|CPU:");
     std::istringstream output(Process(command, variables).succeed());
+    shim::wait_for_stores();
     Account account;
     for (std::string word, key; output >> word;) {
         if (word == "note" && output >> std::quoted(key))

@@ -74,6 +74,7 @@ STEP(read_and_run) {
 TEST(frames_compile_once_and_a_blob_runs_in_another_process, REAL_DRIVERS) {
     start();
     CHECK_EQ(Process::step("three_frames").succeed(), "1");
+    shim::wait_for_stores();
     // Oclgrind's reports need the source, so it is promised no hit.
     if (driver() != "oclgrind")
         CHECK_EQ(Process::step("three_frames").succeed(), "0");
