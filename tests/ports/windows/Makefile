@@ -10,7 +10,7 @@ SUPPORT := $(ROOT)/tests/support
 API := $(ROOT)/tests/suites/api
 
 PROFILE ?= dev
-SUITES ?= api cache command windows examples zip
+SUITES ?= api cache command windows examples remote zip
 DRIVERS ?= none mock pocl
 # These cases are skipped: they make thousands of requests, and system calls are slow under Wine. An empty CASES runs them.
 CASES ?= -bypass_for_a_name_that_macros_leave_open -crowd_never_waits_for_another_program \
@@ -62,7 +62,7 @@ lint: $(OUT)/tools/i686-w64-mingw32-dlltool
 $(OUT)/tools/i686-w64-mingw32-dlltool:
 	printf '#!/bin/sh\nexec $(MINGW)-dlltool "$$@"\n' | install -D /dev/stdin $@
 
-build: $(foreach suite,$(filter-out examples zip,$(SUITES)),$(TESTS)/$(suite)/$(suite).exe) $(TESTS)/preload.so \
+build: $(foreach suite,$(filter-out examples remote zip,$(SUITES)),$(TESTS)/$(suite)/$(suite).exe) $(TESTS)/preload.so \
 		$(TESTS)/system/bcryptprimitives.dll $(TESTS)/api/host.exe $(TESTS)/api/plugin.dll \
 		$(TESTS)/windows/plain.exe $(EXAMPLES)
 	@$(MAKE) --no-print-directory -s -C $(API) OUT=$(abspath $(TESTS))/api mock $(abspath $(TESTS))/api/il.spv
@@ -74,6 +74,10 @@ run:
 run-examples:
 	@echo "== examples on Windows"
 	@./examples.sh
+
+run-remote:
+	@echo "== the shared cache on Windows"
+	@$(SUPPORT)/run-cases.sh remote.sh
 
 run-zip:
 	@echo "== the zip on Windows"
