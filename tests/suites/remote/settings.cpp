@@ -4,13 +4,16 @@
 static void check_is_explained(const Variables &variables, const std::string &why) {
     static int count = 0;
     const std::string machine = "m" + to_string(count++);
-    const std::string account = run_on(machine, {"1", "2"}, variables);
+    const std::string account = start(machine, {"1", "2"}, variables).succeed();
+    const std::string warning = wait_for_uploads(machine);
+    CHECK_HAS(warning, "2 entries were not uploaded");
+    CHECK_HAS(warning, why);
     CHECK_EQ(count_of(account, "built"), 2);
     CHECK_HAS(account, "failures=1 ");
     const std::string info = oclshim(0, {"info", "--json"}, on(machine, variables)).out;
     CHECK_HAS(info, why);
     CHECK_HAS(log_of(machine), why);
-    std::string all = info + log_of(machine);
+    std::string all = info + warning + log_of(machine);
     for (const auto &file : list_files(machine))
         all += read_file(file);
     CHECK_EQ(count_of(all, PASSWORD) + count_of(all, secret_in("fleet.key")), 0);

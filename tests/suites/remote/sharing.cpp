@@ -231,6 +231,7 @@ TEST(site_is_read_over_https, "mock") {
     CHECK_EQ(run_on("a", {"1", "3"}), "remote built hits=1 ");
     CHECK_HAS(read_file("requests"), ".signed?token=" + PASSWORD);
     CHECK_HAS(read_file("requests"), "Basic bWU6cC93");
+    CHECK_EQ(count_requests("leases"), 0);
     CHECK_HAS(oclshim(0, {"cache", "pull"}, on("image", READER)).out, "2 entries pulled");
     CHECK_HAS(oclshim(2, {"cache", "push"}, on("a")).err, "--site");
     CHECK_EQ(count_of(log_of("wary") + stats("wary"), PASSWORD), 0);

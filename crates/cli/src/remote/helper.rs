@@ -101,6 +101,8 @@ impl Helper {
         match ask {
             Ask::Get(key) => return self.get(store, &key),
             Ask::Claim(key) if may_claim => return self.claim(store, &key),
+            // Nobody takes a lease on a site.
+            Ask::Claim(_) | Ask::Watch(_) if self.client.store.is_read_only() => return Ok(Answer::Nothing),
             Ask::Claim(key) | Ask::Watch(key) => return self.watch(store, &key),
             Ask::Upload { entry, cache_dir } => {
                 let entry = Entry::decode(entry)?;

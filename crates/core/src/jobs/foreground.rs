@@ -13,8 +13,8 @@ use crate::settings::Settings;
 use crate::storage::Folder;
 use crate::worker::Parent;
 
-/// Its compiler is kept this long for the application's next program.
-const IDLE_TIME: Duration = Duration::from_secs(3);
+/// Its compiler is kept this long for the application's next program, since a new one takes half a second more.
+const IDLE_TIME: Duration = Duration::from_secs(30);
 
 /// Each request names a pending store by its queue and its key, and is answered when that has been tried.
 pub fn serve(parent: Parent) -> Result<()> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::protocol::{Answer, Ask, Reply};
-use super::statistics::{Event, note};
+use super::statistics::{Event, keep_failed_upload, note};
 use crate::base::status::OCLSHIM_ERROR_TIMEOUT;
 use crate::base::{Error, Result};
 use crate::model::{Key, hex};
@@ -22,8 +22,8 @@ const GRACE: Duration = Duration::from_secs(2);
 
 struct Link {
     address: Address,
-    /// `None` if it could not be started, or has ended.
-    helper: Option<Helper>,
+    /// An error if it could not be started, or has ended.
+    helper: Result<Helper>,
 }
 
 struct Helper {
@@ -45,7 +45,7 @@ static LINK: Mutex<Option<Link>> = Mutex::new(None);
 pub(super) fn ask(settings: &Settings, ask: &Ask) -> Option<Answer> {
     // A forked child shares its parent's channel.
     let address = settings.remote.as_ref().filter(|_| !process::is_forked_child())?;
-    let give_up = |error: Error| {
+    let give_up = |error: &Error| {
         note(
             settings,
             Event::Failure,
@@ -54,20 +54,29 @@ pub(super) fn ask(settings: &Settings, ask: &Ask) -> Option<Answer> {
     };
     let mut link = LINK.lock();
     // A helper whose channel the application has closed ends by itself, and another is started.
-    let is_cut_off = |link: &Link| link.helper.as_ref().is_some_and(|helper| !helper.connection.is_open());
+    let is_cut_off = |link: &Link| link.helper.as_ref().is_ok_and(|helper| !helper.connection.is_open());
     link.take_if(|link| link.address != *address || is_cut_off(link));
     let link = link.get_or_insert_with(|| Link {
         address: address.clone(),
-        helper: Helper::start(settings, address).map_err(give_up).ok(),
+        helper: Helper::start(settings, address).inspect_err(give_up),
     });
-    let answered = link.helper.as_mut()?.ask(settings, ask);
-    answered.inspect_err(|_| link.helper = None).map_err(give_up).ok()?
+    let reply = match &mut link.helper {
+        Ok(helper) => helper.ask(settings, ask).inspect_err(give_up).unwrap_or_else(|error| {
+            link.helper = Err(error.clone());
+            Err(error)
+        }),
+        Err(error) => Err(error.clone()),
+    };
+    if let (Err(error), Ask::Upload { .. }, true) = (&reply, ask, settings.has_signing_key) {
+        keep_failed_upload(settings, error);
+    }
+    reply.ok()
 }
 
 fn with_helper<T>(use_it: impl FnOnce(&mut Helper) -> T) -> Option<T> {
     // In a forked child, a thread that no longer exists may hold the lock.
     (!process::is_forked_child()).then_some(())?;
-    LINK.lock().as_mut()?.helper.as_mut().map(use_it)
+    LINK.lock().as_mut()?.helper.as_mut().ok().map(use_it)
 }
 
 pub fn get(settings: &Settings, key: &Key) -> Option<Bytes> {
@@ -98,7 +107,7 @@ pub(super) fn add_wait_in_vain(more: Duration) -> Duration {
 /// `None` if there is no remote, or its helper does not run. It does not wait for a thread that is asking.
 fn usable_address(settings: &Settings) -> Option<&Address> {
     let is_given_up =
-        || LINK.try_lock().is_some_and(|link| link.as_ref().is_some_and(|link| link.helper.is_none()));
+        || LINK.try_lock().is_some_and(|link| link.as_ref().is_some_and(|link| link.helper.is_err()));
     settings.remote.as_ref().filter(|_| !is_given_up())
 }
 
@@ -136,11 +145,11 @@ impl Helper {
         })
     }
 
-    /// An error means that the helper is of no more use. Uploads go on when reading has stopped.
-    fn ask(&mut self, settings: &Settings, ask: &Ask) -> Result<Option<Answer>> {
+    /// The outer error means that the helper is of no more use. Uploads go on when reading has stopped.
+    fn ask(&mut self, settings: &Settings, ask: &Ask) -> Result<Reply> {
         let (started, left) = (Instant::now(), self.timeout.saturating_sub(self.lost));
         if ask.waits_for_store() && (left.is_zero() || started < self.reads_again_at) {
-            return Ok(None);
+            return Ok(Ok(Answer::Nothing));
         }
         let reply = self.connection.ask::<Reply>(&(ask, left), until(started + self.timeout + GRACE))?;
         // A wait for another machine has a limit of its own, and a finished upload is no loss.
@@ -167,7 +176,7 @@ impl Helper {
             }
             _ => {}
         }
-        Ok(reply.ok())
+        Ok(reply)
     }
 
     fn note_failure(&mut self, settings: &Settings, message: String) {

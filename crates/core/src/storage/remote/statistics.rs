@@ -91,9 +91,13 @@ pub fn note(settings: &Settings, event: Event, detail: impl Display) {
     settings.remote.as_ref().and_then(|address| record(settings, &name_of(address), event, detail));
 }
 
-/// It is also kept for [`take_failed_uploads`], since the process that built the entry may have ended.
 pub fn note_failed_upload(settings: &Settings, key: &Key, error: &Error) {
     note(settings, Event::Failure, format_args!("{:.12} was not uploaded: {error}", hex(key)));
+    keep_failed_upload(settings, error);
+}
+
+/// For [`take_failed_uploads`], since the process that built the entry may have ended.
+pub(super) fn keep_failed_upload(settings: &Settings, error: &Error) {
     record(settings, &FAILED_UPLOADS, Event::Failure, error);
 }
 
