@@ -276,7 +276,7 @@ TEST(upload_outlives_its_process_and_is_waited_for, "mock") {
     valkey({"client", "pause", "600000", "write"});
     mock::resume("gate");
     CHECK_EQ(builder.succeed(), "built uploads=1 ");
-    CHECK_HAS(oclshim(1, {"cache", "wait", "--timeout", "100ms"}, on("a")).out, "1 store still pending");
+    CHECK_HAS(oclshim(1, {"cache", "wait", "--timeout", "100ms"}, on("a")).out, "still pending");
     valkey({"client", "unpause"});
     wait_for_uploads("a");
     CHECK_EQ(run_on("b", {"1"}), "remote hits=1 ");

@@ -2,6 +2,7 @@
 //!
 //! One thread answers the process, one uploads and ends leases, and one renews leases.
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
@@ -29,7 +30,12 @@ const MOST_TASKS: usize = 4096;
 
 /// What the process does not wait for. Tasks are done in order.
 enum UploadTask {
-    Upload(Box<Entry>, Arc<Settings>, PendingUpload),
+    Upload {
+        key: Key,
+        is_update: bool,
+        settings: Arc<Settings>,
+        _pending: PendingUpload,
+    },
     EndLease {
         key: Key,
         is_abandoned: bool,
@@ -48,6 +54,8 @@ struct Helper {
     is_failing: AtomicBool,
     /// The keys under which a later release has an entry.
     newer: Mutex<Vec<Key>>,
+    /// The latest entry for each queued upload. An entry may grow with every kernel that is created.
+    to_upload: Mutex<HashMap<Key, Entry>>,
 }
 
 pub fn serve(parent: Parent) -> Result<()> {
@@ -67,6 +75,7 @@ impl Helper {
             refusal: OnceLock::new(),
             is_failing: false.into(),
             newer: Mutex::default(),
+            to_upload: Mutex::default(),
             client,
         })
     }
@@ -104,20 +113,25 @@ impl Helper {
             // Nobody takes a lease on a site.
             Ask::Claim(_) | Ask::Watch(_) if self.client.store.is_read_only() => return Ok(Answer::Nothing),
             Ask::Claim(key) | Ask::Watch(key) => return self.watch(store, &key),
-            Ask::Upload { entry, cache_dir } => {
+            Ask::Upload { entry, cache_dir, is_update } => {
                 let entry = Entry::decode(entry)?;
-                if !self.is_writer || !entry.was_built_here() || self.newer.lock().contains(&entry.facts.key)
-                {
+                let key = entry.facts.key;
+                if !self.is_writer || !entry.was_built_here() || self.newer.lock().contains(&key) {
                     return Ok(Answer::Nothing);
                 }
                 let settings =
                     Settings::of_context(&ContextSettings { dir: Some(cache_dir.into()), listener: None });
                 if let Some(error) = self.refusal.get() {
-                    note_failed_upload(&settings, &entry.facts.key, error);
+                    if !is_update {
+                        note_failed_upload(&settings, &key, error);
+                    }
                     return Ok(Answer::Nothing);
                 }
-                let pending = PendingUpload::begin(&settings);
-                queue(UploadTask::Upload(entry.into(), settings, pending))?
+                if self.to_upload.lock().insert(key, entry).is_none() {
+                    let _pending = PendingUpload::begin(&settings);
+                    let queued = queue(UploadTask::Upload { key, is_update, settings, _pending });
+                    queued.inspect_err(|_| _ = self.to_upload.lock().remove(&key))?
+                }
             }
             Ask::Release(key) => queue(UploadTask::EndLease { key, is_abandoned: false })?,
             Ask::Abandon(key) => queue(UploadTask::EndLease { key, is_abandoned: true })?,
@@ -185,19 +199,18 @@ impl Helper {
 
     fn perform(&self, task: UploadTask, outage: &mut Option<Error>) {
         match task {
-            UploadTask::Upload(entry, settings, _pending) => {
-                let (key, result) =
-                    (&entry.facts.key, outage.clone().map_or_else(|| self.client.upload(&entry), Err));
+            UploadTask::Upload { key, is_update, settings, _pending } => {
+                let Some(entry) = self.to_upload.lock().remove(&key) else { return };
+                let result = outage.clone().map_or_else(|| self.client.upload(&entry), Err);
                 self.is_failing.store(result.is_err(), Relaxed);
-                match result {
-                    Ok(()) => note(&settings, Event::Upload, format_args!("{:.12}", hex(key))),
-                    Err(error) => {
-                        note_failed_upload(&settings, key, &error);
-                        *outage = Some(error).filter(|error| {
-                            !is_refusal(error) && error.status != OCLSHIM_ERROR_LIMIT_EXCEEDED
-                        });
-                    }
+                match &result {
+                    _ if is_update => {}
+                    Ok(()) => note(&settings, Event::Upload, format_args!("{:.12}", hex(&key))),
+                    Err(error) => note_failed_upload(&settings, &key, error),
                 }
+                *outage = result
+                    .err()
+                    .filter(|error| !is_refusal(error) && error.status != OCLSHIM_ERROR_LIMIT_EXCEEDED);
             }
             UploadTask::EndLease { key, .. } if outage.is_some() => _ = self.leases.let_expire(&key),
             UploadTask::EndLease { key, is_abandoned } => {

@@ -2,12 +2,16 @@
 //!
 //! A lease is taken before the folder's lock, and only by a process that will upload the entry itself.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::link::{add_wait_in_vain, ask};
 use super::protocol::{Answer, Ask};
 use crate::base::limits::LONGEST_WAIT;
 use crate::model::{Key, hex};
+use crate::os::process;
 use crate::report::counters::{self, Counter};
 use crate::report::log;
 use crate::settings::Settings;
@@ -101,13 +105,20 @@ impl Lease {
         entries: &[(Key, Bytes)],
         subject: &dyn Fn() -> String,
     ) {
-        for (key, entry) in entries.iter().filter(|_| settings.remote.is_some()) {
+        static HANDED_OVER: Mutex<BTreeSet<Key>> = Mutex::new(BTreeSet::new());
+        for (key, entry) in
+            entries.iter().filter(|_| settings.remote.is_some() && !process::is_forked_child())
+        {
             let cache_dir = settings.dir().map(Into::into).unwrap_or_default();
-            if ask(settings, &Ask::Upload { entry: entry.to_vec(), cache_dir }) != Some(Answer::Done) {
+            let is_update = !HANDED_OVER.lock().insert(*key);
+            if ask(settings, &Ask::Upload { entry: entry.to_vec(), cache_dir, is_update })
+                != Some(Answer::Done)
+            {
                 return;
+            } else if !is_update {
+                counters::add(Counter::RemoteUploads, 1);
+                log(settings, || format!("remote uploading {:.12} {}", hex(key), subject()));
             }
-            counters::add(Counter::RemoteUploads, 1);
-            log(settings, || format!("remote uploading {:.12} {}", hex(key), subject()));
         }
         self.end(Ask::Release);
     }

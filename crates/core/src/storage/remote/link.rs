@@ -67,7 +67,8 @@ pub(super) fn ask(settings: &Settings, ask: &Ask) -> Option<Answer> {
         }),
         Err(error) => Err(error.clone()),
     };
-    if let (Err(error), Ask::Upload { .. }, true) = (&reply, ask, settings.has_signing_key) {
+    if let (Err(error), Ask::Upload { is_update: false, .. }, true) = (&reply, ask, settings.has_signing_key)
+    {
         keep_failed_upload(settings, error);
     }
     reply.ok()
