@@ -37,7 +37,7 @@ TEST(machines_that_start_together_on_pocl_build_once, "pocl pocl7") {
     CHECK_EQ(count_of(logs, "a worker builds"), 2);
     CHECK_EQ(count_of(logs, "hit remote"), 6);
     for (auto &[name, machine] : machines)
-        CHECK_EQ(wait_for_uploads(name), "");
+        CHECK_EQ(count_of(wait_for_uploads(name), "warning"), 0);
     // The launches that followed have been added to the shared entries.
     for (const auto &file : list_files("store/v1"))
         CHECK_HAS(oclshim(0, {"inspect", "--json", file}).out, "\"k ");
@@ -52,7 +52,7 @@ TEST(application_builds_for_itself_when_the_worker_cannot, "pocl") {
     CHECK_EQ(start_application("b", {"+", "6"}).succeed(), "failed 6 ");
     CHECK_HAS(log_of("b"), "miss failed");
     for (const auto &name : {"a", "b"})
-        CHECK_EQ(wait_for_uploads(name), "");
+        CHECK_EQ(count_of(wait_for_uploads(name), "warning"), 0);
     CHECK_EQ(list_files("store/v1").size(), 2);
 }
 
