@@ -10,7 +10,7 @@ CXXFLAGS += -std=c++17 -O2 -Wall -Wextra -Werror
 OCLSHIM := -L$(STAGE)/lib -loclshim '-Wl,-rpath,$$ORIGIN/../stage/lib'
 OPENCV := -lopencv_imgproc -lopencv_core
 
-PROGRAMS := get_programs ask_again many_entries cycles open_bundle opencv_start opencv_frames \
+PROGRAMS := get_programs ask_again many_entries explain_misses cycles open_bundle opencv_start opencv_frames \
 	opencv_pipeline one_of_many boost_sort clblast_routines
 
 .PHONY: build
@@ -19,7 +19,7 @@ build: $(addprefix $(OUT)/,$(PROGRAMS))
 
 $(OUT)/get_programs: LIBRARIES := $(OCLSHIM) $(OPENCV) -lboost_filesystem -lOpenCL
 $(OUT)/ask_again $(OUT)/opencv_start $(OUT)/opencv_frames: LIBRARIES := $(OCLSHIM) $(OPENCV) -lOpenCL
-$(OUT)/many_entries $(OUT)/cycles $(OUT)/open_bundle: LIBRARIES := $(OCLSHIM) -lOpenCL
+$(OUT)/many_entries $(OUT)/explain_misses $(OUT)/cycles $(OUT)/open_bundle: LIBRARIES := $(OCLSHIM) -lOpenCL
 $(OUT)/opencv_pipeline: LIBRARIES := $(OPENCV)
 $(OUT)/boost_sort $(OUT)/one_of_many: LIBRARIES := -lOpenCL
 $(OUT)/clblast_routines: LIBRARIES := -lclblast -lOpenCL

@@ -114,6 +114,12 @@ def many_entries(machine: Machine) -> Iterator[Row]:
         yield Row(f"a {action}: 20,000 entries / 20", pair(many, few), many / few, at_most=1.2)
 
 
+def explain_misses(machine: Machine) -> Iterator[Row]:
+    times = report([OUT / "explain_misses", machine.folder()], machine.empty_caches("mock"))
+    for action, taken in times.items():
+        yield Row(f"a miss, {action}: 100,000 entries / 1 ms", pair(taken, 1e-3), taken / 1e-3, at_most=1)
+
+
 def memory(machine: Machine) -> Iterator[Row]:
     size = report([OUT / "cycles"], machine.empty_caches())
     figures = f"{size['late'] / 2**20:.1f} / {size['early'] / 2**20:.1f} MiB"
@@ -199,7 +205,7 @@ def batch(machine: Machine) -> Iterator[Row]:
 PARTS: dict[str, Callable[[Machine], Iterator[Row]]] = {
     part.__name__: part
     for part in [
-        *(warm_start, shared_headers, ask_again, opencv_frames, many_entries, memory),
+        *(warm_start, shared_headers, ask_again, opencv_frames, many_entries, explain_misses, memory),
         *(layer, first_run, library_first_run, busy_machine, new_machine, fleet_start, many_bundled, batch),
     ]
 }

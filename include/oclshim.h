@@ -476,6 +476,86 @@ struct _cl_kernel;
 #define OCLSHIM_BYPASS_UNKNOWN_PART 22
 
 /**
+ * Miss cause: none, because the request was not a miss. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_NONE 0
+
+/**
+ * Miss cause: the cache knows no program like it. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_NEW 1
+
+/**
+ * Miss cause: the source, or a linked part, differs from that of an earlier build. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_SOURCE 2
+
+/**
+ * Miss cause: the source has been different on each of three or more runs in a row. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_CHANGING_SOURCE 3
+
+/**
+ * Miss cause: a header differs. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_HEADER 4
+
+/**
+ * Miss cause: a flag differs. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_FLAGS 5
+
+/**
+ * Miss cause: one of the driver's variables or settings files differs. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_VARIABLE 6
+
+/**
+ * Miss cause: it was built for another device. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_DEVICE 7
+
+/**
+ * Miss cause: the driver's version or build differs. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_DRIVER 8
+
+/**
+ * Miss cause: its entry was evicted. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_EVICTED 9
+
+/**
+ * Miss cause: its entry was removed in another way, or never written. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_REMOVED 10
+
+/**
+ * Miss cause: it is still being stored in the background. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_PENDING 11
+
+/**
+ * Miss cause: its entry was damaged. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_DAMAGED 12
+
+/**
+ * Miss cause: the driver refused its entry. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_REFUSED 13
+
+/**
+ * Miss cause: a cache or an entry cannot be read or trusted. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_UNREADABLE 14
+
+/**
+ * Miss cause: no stored binary could serve this request. Since 1.2.0.
+ */
+#define OCLSHIM_MISS_NOT_LOADABLE 15
+
+/**
  * 0 for success, OpenCL's negative codes unchanged, or a positive `OCLSHIM_ERROR_*`.
  */
 typedef int32_t oclshim_status;
@@ -1577,6 +1657,21 @@ oclshim_status oclshim_program_bypass_message(oclshim_program program,
                                               size_t *needed);
 
 /**
+ * Gives the `OCLSHIM_MISS_*` cause why the cache did not have the program when it was made.
+ * Thread-safe. Since 1.2.0.
+ */
+oclshim_status oclshim_program_miss_cause(oclshim_program program, uint32_t *cause);
+
+/**
+ * Copies out that cause in words, naming each header, flag or variable that differs; "" if there
+ * is none. Thread-safe. Since 1.2.0.
+ */
+oclshim_status oclshim_program_miss_message(oclshim_program program,
+                                            char *buffer,
+                                            size_t capacity,
+                                            size_t *needed);
+
+/**
  * Starts `oclshim_program_build` on a new thread, and returns at once. `callback` and `task`
  * may each be NULL; the task is owned. Thread-safe.
  */
@@ -1866,6 +1961,20 @@ oclshim_status oclshim_cache_bypass_name(uint32_t reason,
                                          char *buffer,
                                          size_t capacity,
                                          size_t *needed);
+
+/**
+ * Gives this process's count of misses for an `OCLSHIM_MISS_*` cause. Thread-safe. Since 1.2.0.
+ */
+oclshim_status oclshim_cache_miss_count(uint32_t cause, uint64_t *count);
+
+/**
+ * Copies out the short name that the log gives an `OCLSHIM_MISS_*` cause. It never changes.
+ * Thread-safe. Since 1.2.0.
+ */
+oclshim_status oclshim_cache_miss_name(uint32_t cause,
+                                       char *buffer,
+                                       size_t capacity,
+                                       size_t *needed);
 
 /**
  * Sets every count to 0. Thread-safe.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use oclshim_core::base::Status;
 use oclshim_core::cache;
-use oclshim_core::model::Reason;
+use oclshim_core::model::{Cause, Reason};
 use oclshim_core::os::paths;
 use oclshim_core::program::clear_memory;
 use oclshim_core::report::counters;
@@ -15,7 +15,7 @@ use oclshim_core::settings::{Mode, Settings, StoreTime};
 
 use super::arguments;
 use super::constants::*;
-use super::enums::{Constant, reason_from_c};
+use super::enums::{Constant, cause_from_c, reason_from_c};
 use super::guard::{Buffer, guard, produce, produce_pair};
 
 /// Sets the `OCLSHIM_CACHE_*` mode for the process, in place of `OCLSHIM_CACHE`. Thread-safe.
@@ -189,6 +189,27 @@ pub unsafe extern "C" fn oclshim_cache_bypass_name(
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }
         .fill(|| Ok(reason_from_c(reason)?.map_or("none", Reason::name)))
+}
+
+/// Gives this process's count of misses for an `OCLSHIM_MISS_*` cause. Thread-safe. Since 1.2.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_cache_miss_count(cause: u32, count: *mut u64) -> Status {
+    // SAFETY: the caller's output.
+    unsafe { produce(count, || Ok(cause_from_c(cause)?.map_or(0, counters::misses))) }
+}
+
+/// Copies out the short name that the log gives an `OCLSHIM_MISS_*` cause. It never changes.
+/// Thread-safe. Since 1.2.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_cache_miss_name(
+    cause: u32,
+    buffer: *mut c_char,
+    capacity: usize,
+    needed: *mut usize,
+) -> Status {
+    // SAFETY: the caller's buffer.
+    unsafe { Buffer::text(buffer, capacity, needed) }
+        .fill(|| Ok(cause_from_c(cause)?.map_or("none", Cause::name)))
 }
 
 /// Sets every count to 0. Thread-safe.

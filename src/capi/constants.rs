@@ -199,3 +199,36 @@ pub const OCLSHIM_BYPASS_SPECIALIZED: u32 = 21;
 /// Bypass reason: the layer saw a link of a part whose source is not known, such as a binary.
 /// Since 1.1.0.
 pub const OCLSHIM_BYPASS_UNKNOWN_PART: u32 = 22;
+
+/// Miss cause: none, because the request was not a miss. Since 1.2.0.
+pub const OCLSHIM_MISS_NONE: u32 = 0;
+/// Miss cause: the cache knows no program like it. Since 1.2.0.
+pub const OCLSHIM_MISS_NEW: u32 = 1;
+/// Miss cause: the source, or a linked part, differs from that of an earlier build. Since 1.2.0.
+pub const OCLSHIM_MISS_SOURCE: u32 = 2;
+/// Miss cause: the source has been different on each of three or more runs in a row. Since 1.2.0.
+pub const OCLSHIM_MISS_CHANGING_SOURCE: u32 = 3;
+/// Miss cause: a header differs. Since 1.2.0.
+pub const OCLSHIM_MISS_HEADER: u32 = 4;
+/// Miss cause: a flag differs. Since 1.2.0.
+pub const OCLSHIM_MISS_FLAGS: u32 = 5;
+/// Miss cause: one of the driver's variables or settings files differs. Since 1.2.0.
+pub const OCLSHIM_MISS_VARIABLE: u32 = 6;
+/// Miss cause: it was built for another device. Since 1.2.0.
+pub const OCLSHIM_MISS_DEVICE: u32 = 7;
+/// Miss cause: the driver's version or build differs. Since 1.2.0.
+pub const OCLSHIM_MISS_DRIVER: u32 = 8;
+/// Miss cause: its entry was evicted. Since 1.2.0.
+pub const OCLSHIM_MISS_EVICTED: u32 = 9;
+/// Miss cause: its entry was removed in another way, or never written. Since 1.2.0.
+pub const OCLSHIM_MISS_REMOVED: u32 = 10;
+/// Miss cause: it is still being stored in the background. Since 1.2.0.
+pub const OCLSHIM_MISS_PENDING: u32 = 11;
+/// Miss cause: its entry was damaged. Since 1.2.0.
+pub const OCLSHIM_MISS_DAMAGED: u32 = 12;
+/// Miss cause: the driver refused its entry. Since 1.2.0.
+pub const OCLSHIM_MISS_REFUSED: u32 = 13;
+/// Miss cause: a cache or an entry cannot be read or trusted. Since 1.2.0.
+pub const OCLSHIM_MISS_UNREADABLE: u32 = 14;
+/// Miss cause: no stored binary could serve this request. Since 1.2.0.
+pub const OCLSHIM_MISS_NOT_LOADABLE: u32 = 15;

@@ -2,7 +2,7 @@
 
 use oclshim_core::base::{self, Error, Result, limits};
 use oclshim_core::model::opencv::Vendor;
-use oclshim_core::model::{Kind, Origin, Reason};
+use oclshim_core::model::{Cause, Kind, Origin, Reason};
 use oclshim_core::report::counters::Counter;
 use oclshim_core::settings::{Mode, StoreTime};
 
@@ -108,6 +108,29 @@ constants! { Reason, "BYPASS":
     NoWorker = OCLSHIM_BYPASS_NO_WORKER,
     Specialized = OCLSHIM_BYPASS_SPECIALIZED,
     UnknownPart = OCLSHIM_BYPASS_UNKNOWN_PART,
+}
+
+constants! { Cause, "MISS":
+    New = OCLSHIM_MISS_NEW,
+    Source = OCLSHIM_MISS_SOURCE,
+    ChangingSource = OCLSHIM_MISS_CHANGING_SOURCE,
+    Header = OCLSHIM_MISS_HEADER,
+    Flags = OCLSHIM_MISS_FLAGS,
+    Variable = OCLSHIM_MISS_VARIABLE,
+    Device = OCLSHIM_MISS_DEVICE,
+    Driver = OCLSHIM_MISS_DRIVER,
+    Evicted = OCLSHIM_MISS_EVICTED,
+    Removed = OCLSHIM_MISS_REMOVED,
+    Pending = OCLSHIM_MISS_PENDING,
+    Damaged = OCLSHIM_MISS_DAMAGED,
+    Refused = OCLSHIM_MISS_REFUSED,
+    Unreadable = OCLSHIM_MISS_UNREADABLE,
+    NotLoadable = OCLSHIM_MISS_NOT_LOADABLE,
+}
+
+/// `OCLSHIM_MISS_NONE` is no cause.
+pub fn cause_from_c(value: u32) -> Result<Option<Cause>> {
+    (value != OCLSHIM_MISS_NONE).then(|| Cause::from_c(value)).transpose()
 }
 
 /// `OCLSHIM_BYPASS_NONE` is no reason.

@@ -7,7 +7,7 @@ use oclshim_core::model::Kind;
 use oclshim_core::opencl::devices_of;
 use oclshim_core::program::Context;
 
-use super::constants::OCLSHIM_BYPASS_NONE;
+use super::constants::{OCLSHIM_BYPASS_NONE, OCLSHIM_MISS_NONE};
 use super::context::oclshim_context;
 use super::device::oclshim_device;
 use super::enums::Constant;
@@ -244,4 +244,30 @@ pub unsafe extern "C" fn oclshim_program_bypass_message(
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }
         .fill(|| Ok(program.get()?.outcome().bypass.map(|why| why.to_string()).unwrap_or_default()))
+}
+
+/// Gives the `OCLSHIM_MISS_*` cause why the cache did not have the program when it was made.
+/// Thread-safe. Since 1.2.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_program_miss_cause(program: oclshim_program, cause: *mut u32) -> Status {
+    // SAFETY: the caller's output.
+    unsafe {
+        produce(cause, || {
+            Ok(program.get()?.outcome().miss.map_or(OCLSHIM_MISS_NONE, |miss| miss.cause.to_c()))
+        })
+    }
+}
+
+/// Copies out that cause in words, naming each header, flag or variable that differs; "" if there
+/// is none. Thread-safe. Since 1.2.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oclshim_program_miss_message(
+    program: oclshim_program,
+    buffer: *mut c_char,
+    capacity: usize,
+    needed: *mut usize,
+) -> Status {
+    // SAFETY: the caller's buffer.
+    unsafe { Buffer::text(buffer, capacity, needed) }
+        .fill(|| Ok(program.get()?.outcome().miss.map(|miss| miss.message).unwrap_or_default()))
 }

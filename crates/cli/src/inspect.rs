@@ -9,6 +9,7 @@ use cl_sys::{CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, CL_PROGRAM_BINARY_TYPE_LIBR
 use oclshim_core::base::limits::MAX_BLOB_SIZE;
 use oclshim_core::base::{Error, Result};
 use oclshim_core::format::bundle::{self, Bundle, PackedBinary, PackedProgram};
+use oclshim_core::format::history::{self, History, PastBuild};
 use oclshim_core::format::signed::{self, Signed};
 use oclshim_core::format::{Blob, DeviceBinary, Entry, LegacyProgram, Recorded, blob, entry, recording};
 use oclshim_core::model::{Kind, Launches, Recipe, Source, hex};
@@ -41,7 +42,9 @@ pub fn inspect(file: &Path, only_source: bool, json: bool) -> Result<ExitCode> {
 fn source_in(bytes: &[u8]) -> Result<Arc<Source>> {
     let source = if bytes.starts_with(recording::FORMAT.magic) {
         Some(Recorded::decode(bytes)?.recipe.first_source().clone())
-    } else if [&entry::FORMAT, &signed::FORMAT].iter().any(|format| bytes.starts_with(format.magic))
+    } else if [&entry::FORMAT, &signed::FORMAT, &history::FORMAT]
+        .iter()
+        .any(|format| bytes.starts_with(format.magic))
         || LegacyProgram::parse(bytes).is_some()
     {
         None
@@ -64,6 +67,8 @@ fn describe(bytes: Vec<u8>) -> Result<Value> {
         (&entry::FORMAT, describe_entry(&Entry::decode(bytes)?))
     } else if bytes.starts_with(signed::FORMAT.magic) {
         (&signed::FORMAT, describe_signed(&Signed::decode(&bytes)?)?)
+    } else if bytes.starts_with(history::FORMAT.magic) {
+        (&history::FORMAT, describe_history(&History::decode(&bytes)?))
     } else if bytes.starts_with(recording::FORMAT.magic) {
         (&recording::FORMAT, describe_recorded(&Recorded::decode(&bytes)?))
     } else {
@@ -75,6 +80,14 @@ fn describe(bytes: Vec<u8>) -> Result<Value> {
         report[name] = value.clone();
     }
     Ok(report)
+}
+
+fn describe_history(history: &History) -> Value {
+    let build = |build: &PastBuild| {
+        let names = build.inputs.iter().map(|input| input.name.as_str()).filter(|name| !name.is_empty());
+        json!({ "key": hex(&build.key), "name": build.name, "inputs": Vec::from_iter(names).join(", ") })
+    };
+    json!({ "builds": history.builds.iter().map(build).collect::<Value>(), "evicted_keys": history.evicted.len() })
 }
 
 fn describe_blob(blob: &Blob) -> Value {

@@ -10,6 +10,7 @@ mod info;
 mod inspect;
 mod layer;
 mod manual;
+mod miss_causes;
 mod output;
 mod pack;
 mod pending;

@@ -65,6 +65,7 @@ impl Ending {
 
     pub fn to_json(&self) -> Value {
         let code = self.result.as_ref().map_or_else(|error| error.status, |_| status::OCLSHIM_OK);
+        let miss = self.result.as_ref().ok().and_then(|outcome| outcome.miss.as_ref());
         json!({
             "file": self.name,
             "outcome": self.status().word(),
@@ -72,6 +73,8 @@ impl Ending {
             "status_name": status::meaning(code).0.to_string_lossy(),
             "message": self.result.as_ref().err().map(|error| &error.message),
             "not_cached": self.bypass().map(ToString::to_string),
+            "miss_cause": miss.map(|miss| miss.cause.name()),
+            "miss_message": miss.map(|miss| &miss.message),
             "log": text(&self.log),
         })
     }

@@ -17,6 +17,7 @@ use serde_json::json;
 
 use crate::arguments::Run;
 use crate::layer::Door;
+use crate::miss_causes::MissCauses;
 use crate::output::{self, counted};
 use crate::{cache, layer, pending, warm};
 
@@ -154,12 +155,12 @@ fn summarise(tally: &str, setup: &Setup, arguments: &Run, json: bool) {
     let [recorded, unrecorded] =
         [Event::Recorded, Event::Unrecorded].map(|event| details(event).collect::<BTreeSet<_>>());
     let recorded = BTreeSet::from_iter(recorded.iter().map(|detail| detail.split(' ').next_back())).len();
-    let pending = jobs::count_pending().unwrap_or(0);
+    let (pending, causes) = (jobs::count_pending().unwrap_or(0), MissCauses::in_tally(tally));
     if json {
         let report = json!({
             "layer_loaded": layers > 0, "hits": hits, "misses": misses, "bypasses": bypasses,
             "seconds_saved": saved, "recorded": recorded, "not_recorded_because": unrecorded,
-            "pending_stores": pending, "door": setup.door.name(),
+            "miss_causes": causes.to_json(), "pending_stores": pending, "door": setup.door.name(),
             "caches_switched_off": setup.switched_off.iter().map(|cache| cache.variable).collect::<Vec<_>>(),
         });
         return output::relay(format!("{report}\n"));
@@ -188,6 +189,7 @@ fn summarise(tally: &str, setup: &Setup, arguments: &Run, json: bool) {
             .as_ref()
             .map_or(String::new(), |dir| format!("; {recorded} recorded in {}", dir.display()));
         output::say(format_args!("{hits}, {misses}, {bypasses}{saved}{recorded}"));
+        causes.lines().iter().for_each(output::say);
     }
     if !arguments.quiet && pending > 0 {
         let stores = counted(pending, "store");

@@ -9,6 +9,7 @@ use oclshim_core::base::Result;
 use oclshim_core::base::status::{OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_NEWER_FORMAT, Status};
 use oclshim_core::format::blob::{Blob, DeviceBinary};
 use oclshim_core::format::entry::{Answer, DriverFile, Entry, Facts, KernelDetails, KernelFacts};
+use oclshim_core::format::history::{History, Input, PastBuild};
 use oclshim_core::format::recording::{Header, Recorded};
 use oclshim_core::model::{Flags, Identity, Kind, Launch, Launches, Part, Recipe, SentFlags, Source};
 use proptest::collection::vec;
@@ -81,6 +82,17 @@ fn facts() -> impl Strategy<Value = Facts> {
     )
 }
 
+fn past_build() -> impl Strategy<Value = PastBuild> {
+    let input = (any::<(u64, u32)>(), ".{0,4}", ".{0,4}").prop_map(|((kind, hash), name, shown)| Input {
+        kind,
+        name,
+        hash,
+        shown,
+    });
+    (any::<([u8; 32], u64, u64)>(), ".{0,4}", vec(input, 0..3))
+        .prop_map(|((key, run, changes), name, inputs)| PastBuild { key, name, run, changes, inputs })
+}
+
 fn header() -> impl Strategy<Value = Header> {
     (vec(".{1,6}".prop_map(Into::into), 1..3), bytes())
         .prop_map(|(paths, contents)| Header { paths, contents })
@@ -145,6 +157,16 @@ proptest! {
         prop_assert_eq!(read.kernels(), kernels);
         prop_assert_eq!((&read.facts, read.binary(), entry.binary()), (&facts, &binary[..], &binary[..]));
         check_refusals(entry.encoded(), mask, |bytes| Entry::decode(bytes.to_vec()));
+    }
+
+    #[test]
+    fn history(salt in any::<u64>(), builds in vec(past_build(), 0..3), evicted in vec(any::<[u8; 8]>(), 0..3), mask in 1..=255u8) {
+        let history = History { salt, builds, evicted };
+        let encoded = history.encode();
+        prop_assert_eq!(&History::decode(&encoded).unwrap(), &history);
+        let sizes = history.builds.iter().map(PastBuild::encoded_size).sum::<usize>() + 8 * history.evicted.len();
+        prop_assert_eq!(encoded.len(), History::default().encode().len() + sizes);
+        check_refusals(&encoded, mask, History::decode);
     }
 
     #[test]

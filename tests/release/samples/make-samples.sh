@@ -35,5 +35,6 @@ keep() {
 keep blob sample.blob
 keep bundle sample.bundle
 keep entry cache/entries/*.entry
+keep history cache/history/*.history
 keep recording recording/*.oclrec
 keep signed site/*/*.signed

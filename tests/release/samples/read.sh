@@ -62,16 +62,31 @@ test_each_recording_warms_the_cache() {
     done
 }
 
+test_each_history_explains_a_miss() {
+    set_up
+    cp -r "$here"/source/* .
+    echo >>include/step.h
+    for sample in "$here"/stored/history-*; do
+        rm -rf cache log
+        install -D -m 644 -t cache/history "$sample"/*
+        OCLSHIM_LOG=log "$run_sample" get >output
+        grep -x "value: 42" output
+        grep "(header: the header .step.h. changed" log
+    done
+}
+
 test_the_command_describes_each_sample() {
     for sample in "$here"/stored/*/*; do
-        prints "V=40" "$oclshim" inspect "$sample"
+        # A history has the names of flags, and not their values.
+        [[ $sample == *.history ]] && flag="-D V" || flag=V=40
+        prints "$flag" "$oclshim" inspect "$sample"
     done
 }
 
 test_each_of_todays_formats_has_a_sample() {
     mkdir today
     "$here/make-samples.sh" today
-    [[ $(find today -type f | wc -l) == 5 ]]
+    [[ $(find today -type f | wc -l) == 6 ]]
     for sample in today/*; do
         ls "$here/stored/${sample#*/}"
     done

@@ -2,7 +2,7 @@
 #include "cache.hpp"
 
 // Leaves room for ten entries.
-static const uint64_t SMALL_CACHE = 170000;
+static const uint64_t SMALL_CACHE = 185000;
 
 static void use_small_cache() {
     mock::set("MOCK_BINARY_SIZE", "10000");

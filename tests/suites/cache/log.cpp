@@ -22,18 +22,19 @@ TEST(log_has_a_line_for_each_request, "mock") {
     FAILS(try_get("#error no\n"), CL_BUILD_PROGRAM_FAILURE, "");
     CHECK_EQ(without_times(read_file("log")),
              "earlier\n"
-             "oclshim: miss built T ms <source> `-D V=1`\n"
+             "oclshim: miss built T ms <source> `-D V=1` (new: the cache knows no program like it)\n"
              "oclshim: hit memory T ms <source> `-D V=1`\n"
              "oclshim: hit memory T ms <source> `-D V=1`\n"
              "oclshim: hit disk T ms <source> `-D V=1`\n"
              "oclshim: bypass time-macro T ms <source> `-D T=__TIME__ -D V=1` "
              "(the program depends on the time of its build: `__TIME__` in the flags)\n"
-             "oclshim: miss failed T ms <source>\n");
+             "oclshim: miss failed T ms <source> (new: the cache knows no program like it)\n");
 }
 
 TEST(log_goes_to_stderr_only_if_asked, "mock") {
     const Ended logged = start_asking(K, "-DV=1", {{"OCLSHIM_LOG", "stderr"}}).wait();
-    CHECK_EQ(without_times(logged.err), "oclshim: miss built T ms <source> `-D V=1`\n");
+    CHECK_EQ(without_times(logged.err),
+             "oclshim: miss built T ms <source> `-D V=1` (new: the cache knows no program like it)\n");
     write_file(only_entry(), "damaged");
     for (const Variables &variables : {Variables{}, Variables{{"OCLSHIM_CACHE", "malformed"}}}) {
         const Ended silent = start_asking(K, "-DV=1", variables).wait();

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Request;
 use super::complete::ask_for_driver_files;
+use super::explain::explain;
 use super::report::report;
 use super::search::{Obtained, Search};
 use super::store::{Built, PreparedStore};
@@ -26,12 +27,13 @@ pub fn get(request: &Request, make: impl FnOnce(&Request) -> Result<NativeProgra
         Ok(store) => store,
         Err(hit) => return Ok(hit),
     };
-    search.unreadable.as_ref().inspect(|error| crate::report::log(&plan.settings, || error.to_string()));
+    let explained = explain(request, search.problem.take());
     let find_built = || {
-        search.follows_build = true;
+        search.follows_build = explained.as_ref().map(|explained| explained.miss.clone());
         search.run(Reach::ThisMachine).map(|hit| (hit.entries.clone(), hit))
     };
     if let Some(built) = store.build_for_fleet(find_built) {
+        explained.inspect(|explained| explained.remember(request));
         return Ok(built);
     }
     let started = Instant::now();
@@ -43,7 +45,8 @@ pub fn get(request: &Request, make: impl FnOnce(&Request) -> Result<NativeProgra
     if bypass.is_none() {
         ask_for_driver_files(request, &entries);
     }
-    let outcome = Outcome { origin: Origin::Built, bypass, keys: plan.keys.clone() };
+    let miss = explained.and_then(|explained| explained.conclude(request, made.is_ok(), bypass.is_some()));
+    let outcome = Outcome { origin: Origin::Built, bypass, miss, keys: plan.keys.clone() };
     report(request, &outcome, made.is_ok(), Duration::ZERO);
     Ok(Obtained { native: Some(made?), outcome, entries })
 }

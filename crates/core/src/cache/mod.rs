@@ -4,6 +4,7 @@
 //! the library, the layer and the workers all call it.
 
 mod complete;
+mod explain;
 mod foreground;
 mod get;
 mod load;
@@ -20,6 +21,7 @@ mod upkeep;
 
 pub use complete::KernelCollector;
 pub(crate) use complete::{add_driver_files, lack_driver_files, missing_launches};
+pub(crate) use explain::explain;
 pub use get::{build, get};
 pub(crate) use load::{load_entries, read_entry};
 pub use policy::{Caller, Policy, Wanted, WorkerTask};

@@ -196,6 +196,11 @@ pub(super) fn enqueue(
     Ok(())
 }
 
+/// Whether an earlier build has left this request's store to a worker, which has yet to do it.
+pub(super) fn is_pending(folder: &Folder, request: &Request) -> bool {
+    files::is_file(&folder.pending_path(PendingKind::Job, &[Queue::of(request).id(), request.plan.keys[0]]))
+}
+
 /// As [`PendingStore::watch`], after a hit. It starts no worker.
 pub(super) fn watch(folder: &Folder, request: &Request, entry: &Entry, folders: &[PathBuf]) {
     if let Ok(store) = PendingStore::of(request, entry.facts.build_time, Launches::new()) {

@@ -8,10 +8,10 @@ use super::Request;
 use crate::base::limits::MAX_BLOB_SIZE;
 use crate::base::quoted;
 use crate::format::{Recorded, recording};
-use crate::model::{Bypass, Kind, Origin, Outcome, Verdict, hex};
+use crate::model::{Bypass, Kind, Origin, Outcome, Recipe, Verdict, hex};
 use crate::os::files;
 use crate::report::counters::{self, Counter};
-use crate::report::{Event, log};
+use crate::report::{Event, TalliedMiss, log};
 use crate::settings::Settings;
 
 /// `saved` is zero except for a hit.
@@ -21,6 +21,9 @@ pub fn report(request: &Request, outcome: &Outcome, succeeded: bool, saved: Dura
         recipe.label() + &recipe.flags().text().map_or(String::new(), |flags| format!(" {}", quoted(flags)))
     };
     report_outcome(settings, subject, outcome, succeeded, request.started.elapsed(), saved);
+    if let Some(miss) = outcome.miss.as_ref().filter(|_| settings.tally_file.is_some()) {
+        TalliedMiss::tally(settings, &name_for_summary(recipe), miss);
+    }
     let is_recordable = succeeded && recipe.first_source().kind() != Kind::Binary;
     if let Some(dir) = settings.record_dir.as_ref().filter(|_| is_recordable) {
         let key = hex(&request.plan.keys.first().copied().unwrap_or_default());
@@ -29,6 +32,15 @@ pub fn report(request: &Request, outcome: &Outcome, succeeded: bool, saved: Dura
                 .tally(settings, format_args!("{key} {}", file.file_name().unwrap_or_default().display())),
             Err(why) => Event::Unrecorded.tally(settings, why),
         }
+    }
+}
+
+/// The sources of an application under the layer have no names.
+fn name_for_summary(recipe: &Recipe) -> String {
+    let source = recipe.first_source();
+    match source.name().is_empty().then(|| source.outer_kernel_names()).flatten() {
+        Some([first, _]) => format!("kernel {}", quoted(first)),
+        None => recipe.label(),
     }
 }
 
@@ -67,7 +79,7 @@ pub fn report_outcome(
             (Event::Hit, tier)
         }
         Verdict::Miss => {
-            counters::add(Counter::Misses, 1);
+            counters::add_miss(outcome.miss.as_ref().map(|miss| miss.cause));
             (Event::Miss, if succeeded { "built" } else { "failed" })
         }
         Verdict::Bypass(reason) => {
@@ -76,7 +88,11 @@ pub fn report_outcome(
         }
     };
     log(settings, || {
-        let why = outcome.bypass.as_ref().map_or(String::new(), |bypass| format!(" ({bypass})"));
+        let why = match (&outcome.bypass, &outcome.miss) {
+            (Some(bypass), _) => format!(" ({bypass})"),
+            (None, Some(miss)) => format!(" ({miss})"),
+            (None, None) => String::new(),
+        };
         format!("{} {detail} {:.2} ms {}{why}", event.word(), time.as_secs_f64() * 1e3, subject())
     });
     event.tally(settings, saved.as_micros());

@@ -1,5 +1,6 @@
 //! Looks for a request's entries in each tier in turn.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,12 +9,11 @@ use super::load::read_entry;
 use super::plan::Store;
 use super::report::report;
 use super::{Request, Wanted, pending, store};
-use crate::base::Error;
 use crate::base::status::OCLSHIM_ERROR_DAMAGED;
 use crate::compile::{Entries, with_own_paths};
 use crate::format::{Entry, Facts};
 use crate::inputs::version_1_keys;
-use crate::model::{Key, Launches, Origin, Outcome, hex};
+use crate::model::{Cause, Key, Launches, Miss, Origin, Outcome, hex};
 use crate::opencl::{NativeProgram, Target};
 use crate::report::counters::{self, Counter};
 use crate::storage::{self, Folder, Reach, Tier, remote};
@@ -33,11 +33,11 @@ pub struct Search<'a> {
     /// By the tier's position, and the key.
     damaged: Vec<(usize, Key)>,
     refused: Vec<Entries>,
-    /// Why a cache in `OCLSHIM_CACHE_PATH` could not be searched.
-    pub unreadable: Option<Error>,
+    /// The first cache or entry that it could not use.
+    pub problem: Option<Miss>,
     untrusted: Vec<Key>,
-    /// A worker has just built the entries for this request, so finding them is still a miss.
-    pub follows_build: bool,
+    /// A worker has just built the entries for this request, so finding them is still this miss.
+    pub follows_build: Option<Miss>,
     /// The launches of entries that lack some of those that a worker needs. Their replacement must keep them.
     pub earlier_launches: Launches,
 }
@@ -53,9 +53,9 @@ impl<'a> Search<'a> {
             request,
             damaged: Vec::new(),
             refused: Vec::new(),
-            unreadable: None,
+            problem: None,
             untrusted: Vec::new(),
-            follows_build: false,
+            follows_build: None,
             earlier_launches: Launches::new(),
         }
     }
@@ -67,7 +67,7 @@ impl<'a> Search<'a> {
         let started = Instant::now();
         let mut tiers = storage::tiers(&plan.settings).enumerate();
         tiers.find_map(|(position, tier)| {
-            let tier = tier.map_err(|error| self.unreadable = Some(error)).ok()?;
+            let tier = tier.map_err(|error| self.note(Cause::Unreadable, error)).ok()?;
             self.try_tier(&tier.filter(is_reached)?, position, started)
         })
     }
@@ -104,8 +104,9 @@ impl<'a> Search<'a> {
                 entries.first().map_or(Duration::ZERO, |entry| entry.facts.build_time),
             );
         }
-        let outcome = Outcome { origin, bypass: None, keys: plan.keys.clone() };
-        match self.follows_build {
+        let outcome =
+            Outcome { origin, bypass: None, miss: self.follows_build.clone(), keys: plan.keys.clone() };
+        match self.follows_build.is_some() {
             true => {
                 report(request, &Outcome { origin: Origin::Built, ..outcome.clone() }, true, Duration::ZERO)
             }
@@ -133,8 +134,8 @@ impl<'a> Search<'a> {
             counters::add(Counter::Damaged, 1);
             self.damaged.push((position, *key));
         }
-        if let (Err(error), false, Origin::CachePath) = (&read, is_damaged, tier.origin()) {
-            self.unreadable = Some(error.clone());
+        if let Err(error) = &read {
+            self.note(if is_damaged { Cause::Damaged } else { Cause::Unreadable }, error);
         }
         let (entry, settings) = (read.ok()??, &plan.settings);
         let Err(error) = settings.check_signer(&entry) else { return Some(entry.into()) };
@@ -145,6 +146,7 @@ impl<'a> Search<'a> {
                 format_args!("{:.12}, a local copy: {error}", hex(key)),
             );
             self.untrusted.push(*key);
+            self.note(Cause::Unreadable, format_args!("its entry is a copy from a shared cache: {error}"));
         }
         None
     }
@@ -168,6 +170,16 @@ impl<'a> Search<'a> {
         if self.refused.iter().any(is_same) {
             return None;
         }
-        self.request.load(entries).inspect_err(|_| self.refused.push(entries.clone())).ok()
+        let loaded = self.request.load(entries);
+        let refused = |error| {
+            self.refused.push(entries.clone());
+            self.note(Cause::Refused, format_args!("the driver refused its entry: {error}"));
+        };
+        loaded.map_err(refused).ok()
+    }
+
+    fn note(&mut self, cause: Cause, message: impl Display) {
+        self.problem
+            .get_or_insert_with(|| Miss::new(cause, message.to_string().lines().next().unwrap_or_default()));
     }
 }

@@ -77,7 +77,7 @@ pub fn export(dir: &Path) -> Result<u64> {
             _ => {}
         }
     }
-    Ok(count)
+    copy.put_histories_of(&folder).map(|()| count)
 }
 
 #[derive(Default)]

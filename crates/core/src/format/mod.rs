@@ -7,6 +7,7 @@ pub mod blob;
 pub mod bundle;
 pub mod entry;
 mod envelope;
+pub mod history;
 mod identity;
 mod launches;
 mod legacy;

@@ -116,7 +116,8 @@ fn receive(call: &Call, devices: &[Identity], reply: Result<Built>) -> Made {
     let Built { mut outcome, entries, .. } = match reply {
         Ok(built) => built,
         Err(error) => {
-            let outcome = Outcome { bypass: request.plan.bypass.clone(), ..Origin::Worker.into() };
+            let miss = cache::explain(request, None).map(|explained| explained.miss);
+            let outcome = Outcome { bypass: request.plan.bypass.clone(), miss, ..Origin::Worker.into() };
             report(request, &outcome, false, Duration::ZERO);
             let is_unnamed = matches!(error.status, OCLSHIM_ERROR_COMPILER_CRASHED | OCLSHIM_ERROR_TIMEOUT);
             return call.deliver(Err(if is_unnamed { error.about(request.recipe.label()) } else { error }));

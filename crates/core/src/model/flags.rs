@@ -35,6 +35,10 @@ pub struct Item {
 }
 
 impl Item {
+    pub fn canonical(&self) -> &[u8] {
+        &self.canonical
+    }
+
     /// The value of a `-D` that takes no parameters, if every driver reads it in the same way.
     pub fn plain_value(&self) -> Option<&[u8]> {
         let Role::Macro(name) = &self.role else { return None };

@@ -2,8 +2,10 @@
 
 mod flags;
 mod identity;
+mod kernel_names;
 mod key;
 mod launches;
+mod miss;
 pub mod opencv;
 mod options;
 mod outcome;
@@ -16,6 +18,7 @@ pub use flags::{Flags, Folders, Role, is_space};
 pub use identity::Identity;
 pub use key::{Key, from_hex, hex};
 pub use launches::{Launch, Launches, add_launches};
+pub use miss::{Cause, Miss};
 pub(crate) use options::{Effect, attached_argument, effect_of, is_library_option};
 pub use outcome::{Bypass, Origin, Outcome, Reason, Verdict};
 pub(crate) use recipe::or_null;

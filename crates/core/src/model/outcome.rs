@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Key;
+use super::{Key, Miss};
 
 macro_rules! reasons {
     ($($reason:ident $name:literal $phrase:literal,)*) => {
@@ -111,6 +111,8 @@ impl Origin {
 pub struct Outcome {
     pub origin: Origin,
     pub bypass: Option<Bypass>,
+    /// Why the cache did not have it, if it counted as a miss.
+    pub miss: Option<Miss>,
     /// The keys of its cache entries, if it can have any.
     pub keys: Vec<Key>,
 }

@@ -155,6 +155,12 @@ impl Record {
     pub fn set(&self, bytes: &[u8]) -> io::Result<()> {
         without_write_signals(|| system::write_at(&self.0, bytes, 0))
     }
+
+    /// As [`Record::set`], and drops whatever follows.
+    pub fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        self.set(bytes)?;
+        self.0.set_len(bytes.len() as u64)
+    }
 }
 
 /// A file that is written under a temporary name, and removed unless it is put in place.

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::model::Reason;
+use crate::model::{Cause, Reason};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Counter {
@@ -24,6 +24,7 @@ pub enum Counter {
 
 static COUNTERS: [AtomicU64; Counter::MicrosecondsSaved as usize + 1] = [const { AtomicU64::new(0) }; _];
 static BYPASSES: [AtomicU64; Reason::ALL.len()] = [const { AtomicU64::new(0) }; _];
+static MISSES: [AtomicU64; Cause::ALL.len()] = [const { AtomicU64::new(0) }; _];
 
 #[inline]
 pub(crate) fn add(counter: Counter, amount: u64) {
@@ -35,6 +36,15 @@ pub(crate) fn add_bypass(reason: Reason) {
     BYPASSES[reason as usize].fetch_add(1, Relaxed);
 }
 
+pub(crate) fn add_miss(cause: Option<Cause>) {
+    add(Counter::Misses, 1);
+    cause.map(|cause| MISSES[cause as usize].fetch_add(1, Relaxed));
+}
+
+pub fn misses(cause: Cause) -> u64 {
+    MISSES[cause as usize].load(Relaxed)
+}
+
 pub fn get(counter: Counter) -> u64 {
     COUNTERS[counter as usize].load(Relaxed)
 }
@@ -44,5 +54,5 @@ pub fn bypasses(reason: Reason) -> u64 {
 }
 
 pub fn reset() {
-    COUNTERS.iter().chain(&BYPASSES).for_each(|counter| counter.store(0, Relaxed));
+    COUNTERS.iter().chain(&BYPASSES).chain(&MISSES).for_each(|counter| counter.store(0, Relaxed));
 }

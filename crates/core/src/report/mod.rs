@@ -6,4 +6,4 @@ mod tally;
 
 pub(crate) use log::check_log;
 pub use log::log;
-pub use tally::Event;
+pub use tally::{Event, TalliedMiss};

@@ -1,4 +1,6 @@
-//! The entries in a cache folder.
+//! Reads and writes the files of a cache folder that count towards its size.
+
+use std::time::{Duration, Instant};
 
 use super::folder::split_key;
 use super::scratch::Temporary;
@@ -7,8 +9,13 @@ use super::{Bytes, Folder};
 use crate::base::limits::MAX_BLOB_SIZE;
 use crate::base::status::{OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_LIMIT_EXCEEDED};
 use crate::base::{Error, Result};
+use crate::format::history::History;
 use crate::model::Key;
+use crate::os::FileLock;
 use crate::os::files::{self, Draft, FileKind, OpenFile};
+
+/// A history is held for moments, and is not worth a long wait.
+const HISTORY_WAIT: Duration = Duration::from_millis(20);
 
 impl Folder {
     /// `marks_use` counts it as a hit, which keeps it from eviction.
@@ -57,6 +64,37 @@ impl Folder {
         };
         let path = dir.join(name);
         OpenFile::open(&path).map(drop).map_err(|cause| self.cannot_read(&path, cause))
+    }
+
+    pub fn was_hit(&self, key: &Key) -> bool {
+        files::plain_file_info(&self.entry_path(key)).is_some_and(|file| Uses::of(&file).hits > 0)
+    }
+
+    /// Lets `change` edit a history, and counts what it grows by.
+    pub fn change_history(
+        &self,
+        name: &Key,
+        size_limit: u64,
+        change: impl FnOnce(&mut History),
+    ) -> Result<()> {
+        self.make_inner(&self.histories())?;
+        let (path, deadline) = (self.history_path(name), Instant::now() + HISTORY_WAIT);
+        let write = || {
+            let Some(_lock) = FileLock::take_lasting(&path, deadline)? else { return Ok(()) };
+            let Some(mut history) = self.history_to_change(name) else { return Ok(()) };
+            change(&mut history);
+            let (bytes, before) = (history.encode(), files::info(&path)?.map_or(0, |file| file.size));
+            let [before, after] =
+                [before, bytes.len() as u64].map(|size| size.next_multiple_of(files::BLOCK));
+            // It must not push out the entries that it is about.
+            if after > size_limit / 16 {
+                return files::remove(&path);
+            }
+            let _counted =
+                (after > before).then(|| self.make_room(after - before, size_limit)).transpose()?;
+            self.write_history(name, &bytes)
+        };
+        write().map_err(|cause| self.cannot_write(cause))
     }
 
     pub fn contains(&self, key: &Key) -> bool {

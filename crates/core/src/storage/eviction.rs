@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::time::SystemTime;
 
 use super::folder::{Folder, split_key};
+use super::histories::room_for_evictions;
 use super::pending::PendingKind;
 use super::total::Total;
 use super::uses::Uses;
@@ -28,10 +29,11 @@ struct Room {
     /// What the folders themselves leave.
     for_files: u64,
     pending: u64,
+    for_evicted_keys: u64,
 }
 
 impl Room {
-    /// What is left for the entries beside `more` bytes.
+    /// What is left for the entries and histories beside `more` bytes.
     fn limit(&self, more: u64) -> u64 {
         self.for_files.saturating_sub(self.pending + more)
     }
@@ -41,18 +43,30 @@ impl Room {
         self.limit(more).saturating_sub(self.for_files / 10)
     }
 
+    /// The most that an eviction leaves to histories.
+    fn for_histories(&self) -> u64 {
+        self.for_files / 20
+    }
+
     /// The most that entries keep because of their hits. The rest lets a new program last until its first hit.
     fn protected(&self) -> u64 {
-        self.for_files - self.for_files / 5
+        self.for_files - self.for_files / 4
     }
 }
 
 impl Folder {
     fn room(&self, limit: u64) -> Room {
-        let folders = [self.entries(), self.work()].map(|dir| files::info(&dir).ok().flatten());
-        let overhead = SMALL_FILES + folders.iter().flatten().map(|dir| dir.disk_size).sum::<u64>();
+        let folders =
+            [self.entries(), self.histories(), self.work()].map(|dir| files::info(&dir).ok().flatten());
+        let for_evicted_keys = room_for_evictions(limit);
+        let overhead =
+            SMALL_FILES + for_evicted_keys + folders.iter().flatten().map(|dir| dir.disk_size).sum::<u64>();
         // A folder that once held very many files may stay large, and must not leave the cache with no room.
-        Room { for_files: limit - overhead.min(limit / 2), pending: files::tree_disk_size(&self.pending()) }
+        Room {
+            for_files: limit - overhead.min(limit / 2),
+            pending: files::tree_disk_size(&self.pending()),
+            for_evicted_keys,
+        }
     }
 
     /// Whether a file that takes this much disk fits in an empty cache.
@@ -95,20 +109,25 @@ impl Folder {
         Ok(used)
     }
 
-    /// If entries exceed `limit`, removes the least valuable down to `goal`. Gives how many went, and the size of the rest.
+    /// If the files exceed `limit`, removes the least valuable down to `goal`. Gives how many went, and the size of the rest.
     fn evict(&self, room: &Room, limit: u64, goal: u64) -> io::Result<(u64, u64)> {
-        let listed = self.list_unsorted()?;
-        let (mut removed, mut used) = (0, listed.iter().map(|entry| entry.disk_size).sum::<u64>());
+        let (listed, histories) = (self.list_unsorted()?, self.list_histories());
+        let of_entries = listed.iter().map(|entry| entry.disk_size).sum::<u64>();
+        let mut used = of_entries + histories.iter().map(|(_, file)| file.disk_size).sum::<u64>();
+        let mut removed = Vec::new();
         if used > limit {
+            used = of_entries + self.trim_histories(&histories, room.for_histories());
             let now = SystemTime::now();
             for (rank, entry) in least_valuable_first(listed, room.protected()) {
                 let is_protected = entry.uses.hits > 0 && rank > now;
                 if used > if is_protected { limit } else { goal } && self.remove(&entry.key).is_ok() {
-                    (removed, used) = (removed + 1, used - entry.disk_size);
+                    removed.push(entry.key);
+                    used -= entry.disk_size;
                 }
             }
         }
-        Ok((removed, used))
+        self.note_evictions(&removed, room.for_evicted_keys);
+        Ok((removed.len() as u64, used))
     }
 
     /// Removes leftovers, and entries until the folder takes at most `limit` bytes of disk. Gives how many entries went.
@@ -121,7 +140,7 @@ impl Folder {
             let (removed, used) = self.evict(&room, room.limit(0), room.limit(0))?;
             total.as_ref().map_or(Ok(()), |total| total.set(used))?;
             if used == 0 {
-                files::shrink_if_empty(&self.entries())?;
+                [self.entries(), self.histories()].iter().try_for_each(|dir| files::shrink_if_empty(dir))?;
             }
             match limit == 0 && used > 0 {
                 true => Err(ErrorKind::PermissionDenied.into()),
@@ -151,7 +170,7 @@ impl Folder {
     /// With its pending stores and temporary files.
     pub(crate) fn disk_size(&self) -> u64 {
         BLOCK
-            + [self.entries(), self.pending(), self.work()]
+            + [self.entries(), self.histories(), self.pending(), self.work()]
                 .map(|dir| files::tree_disk_size(&dir))
                 .iter()
                 .sum::<u64>()

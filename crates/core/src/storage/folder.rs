@@ -3,6 +3,7 @@
 //! ```text
 //! CACHEDIR.TAG                 or inside entries/, if the user has files of their own here
 //! entries/<key>.entry          read without a lock; replaced only by renaming
+//! history/<name>.history       what was built and evicted lately, to explain misses; written in place, under its own lock
 //! work/<key>.lock              held by whoever is building that key, or using temporary files named after it
 //! work/<key>.<random>.tmp      a temporary file or folder, which is a leftover once its lock is free
 //! work/<name>.owner            who holds the lock of that name, on a file system with no `flock`
@@ -145,6 +146,10 @@ impl Folder {
         self.root.join("entries")
     }
 
+    pub(super) fn histories(&self) -> PathBuf {
+        self.root.join("history")
+    }
+
     pub(super) fn work(&self) -> PathBuf {
         self.root.join("work")
     }
@@ -206,7 +211,7 @@ fn unreadable(verb: &str, path: &Path, cause: io::Error) -> Error {
 
 pub(super) fn holds_only_ours(dir: &Path) -> bool {
     let is_ours = |name: &OsStr| {
-        [TAG_NAME, TOTAL_NAME, "entries", "pending", "work"].iter().any(|own| name == *own)
+        [TAG_NAME, TOTAL_NAME, "entries", "history", "pending", "work"].iter().any(|own| name == *own)
             || split_key(name).is_some()
     };
     files::names_in(dir).is_ok_and(|names| names.iter().all(|name| is_ours(name)))

@@ -3,6 +3,7 @@
 mod entries;
 mod eviction;
 mod folder;
+mod histories;
 pub(crate) mod memory;
 mod pending;
 mod readable_copy;

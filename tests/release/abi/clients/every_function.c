@@ -164,6 +164,12 @@ static void one_call(void) {
     uint32_t code;
     uint64_t count, bytes;
     YIELDS(oclshim_program_get(context, source, "-DV=1", NULL, &program), run(program) == 1);
+#if OCLSHIM_VERSION >= 1002000
+    YIELDS(oclshim_program_miss_cause(program, &code), code == OCLSHIM_MISS_NEW);
+    YIELDS(oclshim_program_miss_message(program, INTO), needed > 1);
+    GIVES(oclshim_cache_miss_name(code, INTO), "new");
+    YIELDS(oclshim_cache_miss_count(code, &count), count >= 1);
+#endif
     YIELDS(oclshim_program_get(context, source, "-D V", NULL, &other), oclshim_program_equal(program, other));
     YIELDS(oclshim_cache_counter(OCLSHIM_COUNTER_MEMORY_HITS, &count), count == 1);
     YIELDS(oclshim_cache_usage(&count, &bytes), count == 1 && bytes > 1);
