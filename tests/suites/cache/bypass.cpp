@@ -62,7 +62,8 @@ TEST(bypass_for_time_macros, "mock") {
 
 TEST(bypass_for_a_special_name_that_is_pasted_together, "rusticl") {
     const std::string cat = "#define CAT(a, b) a##b\n";
-    const std::string probing = cat + "#if CAT(__has_,include)(\"a.h\")\n#define V 2\n#else\n#define V 1\n#endif\n" + K;
+    const std::string probing =
+        cat + "#if CAT(__has_,include)(\"a.h\")\n#define V 2\n#else\n#define V 1\n#endif\n" + K;
     check_bypassed(probing, "", OCLSHIM_BYPASS_UNCERTAIN_SOURCE, "__has_include");
     write_file("a.h", "");
     CHECK_EQ(ask(probing), "2 bypass uncertain-source");

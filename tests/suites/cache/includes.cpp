@@ -269,11 +269,12 @@ TEST(includes_whose_path_reaches_the_code_may_not_move, "rusticl") {
 
 TEST(includes_that_no_compiler_reads_do_not_count, "rusticl pocl pocl7 intel " GPU_DRIVERS) {
     mock::set("OCLSHIM_CACHE_STORE", "now");
-    const std::string content = "#ifndef __OPENCL_VERSION__\n#define ON_HOST\n#endif\n"
-                                "#if defined(ON_HOST) || defined __cplusplus || !defined(__OPENCL_C_VERSION__)\n"
-                                "#include \"host.h\"\n#elif MODE == 2\n#include \"two.h\"\n#endif\n"
-                                "#ifndef V\n#define V 1\n#endif\n" +
-                                K;
+    const std::string content =
+        "#ifndef __OPENCL_VERSION__\n#define ON_HOST\n#endif\n"
+        "#if defined(ON_HOST) || defined __cplusplus || !defined(__OPENCL_C_VERSION__)\n"
+        "#include \"host.h\"\n#elif MODE == 2\n#include \"two.h\"\n#endif\n"
+        "#ifndef V\n#define V 1\n#endif\n" +
+        K;
     for (const int number : {2, 3}) {
         write_file("inc/host.h", "#error " + to_string(number));
         write_file("inc/two.h", define_v(number));

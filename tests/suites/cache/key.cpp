@@ -300,3 +300,21 @@ TEST(key_ignores_flags_that_are_repeated_to_no_effect, "rusticl intel") {
     // A program that includes nothing has no use for `-I`.
     CHECK_EQ(ask(K, "-DV=1 -DV=2 -I inc"), "2 disk");
 }
+
+// The test driver gives its CPU one name on every machine, as Intel's runtime does under a hypervisor.
+TEST(key_holds_the_cpus_features, "mock") {
+    const std::string emulator = "/usr/bin/qemu-x86_64-static";
+#if !defined(__x86_64__) || defined(_WIN32)
+    skip("it emulates an x86-64 Linux");
+#endif
+    if (!fs::exists(emulator))
+        skip("it needs QEMU; run scripts/packages.sh qemu");
+    const auto ask_on = [&](const std::string &cpu) {
+        return Process({emulator, "-cpu", cpu, project_path("build/tests/cache/cache"), "--step", "ask", K,
+                        "-DV=1"})
+            .succeed();
+    };
+    CHECK_EQ(ask_on("Nehalem"), "1 built");
+    CHECK_EQ(ask_on("Westmere,+movbe"), "1 built");
+    CHECK_EQ(ask_on("Nehalem"), "1 disk");
+}

@@ -97,7 +97,8 @@ TEST(watch_gives_up_where_too_many_files_could_be_meant, "mock") {
 TEST(watch_notices_an_edit_through_a_shared_mapping, "mock") {
     const std::string header = define_v(0);
     write_file("inc/v.h", header);
-    void *mapped = mmap(nullptr, header.size(), PROT_READ | PROT_WRITE, MAP_SHARED, open("inc/v.h", O_RDWR), 0);
+    void *mapped =
+        mmap(nullptr, header.size(), PROT_READ | PROT_WRITE, MAP_SHARED, open("inc/v.h", O_RDWR), 0);
     CHECK(mapped != MAP_FAILED);
     for (const int number : {1, 2, 3}) {
         static_cast<char *>(mapped)[header.find('0')] = '0' + number;

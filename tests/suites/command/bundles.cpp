@@ -138,7 +138,8 @@ TEST(bundle_holds_only_headers_that_a_compiler_could_read, "mock pocl") {
     oclshim(0, application({"run", "--record", "recording", "--"}, flags, {"src/k.cl"}));
     for (const auto &file : list_files("recording"))
         CHECK_EQ(count_of(read_file(file), "the host alone"), 0);
-    CHECK_HAS(oclshim(0, {"pack", "src/k.cl", "-o", "app.bundle", "--", "-Isrc/inc"}).out, "header src/inc/v.h");
+    CHECK_HAS(oclshim(0, {"pack", "src/k.cl", "-o", "app.bundle", "--", "-Isrc/inc"}).out,
+              "header src/inc/v.h");
     CHECK_EQ(count_of(read_file("app.bundle"), "the host alone"), 0);
     CHECK_EQ(from_json(oclshim(0, {"inspect", "--json", "app.bundle"}).out, "j['programs'][0]['headers']"),
              "['src/inc/v.h']");
@@ -147,7 +148,9 @@ TEST(bundle_holds_only_headers_that_a_compiler_could_read, "mock pocl") {
     fs::remove("src/inc/host.h");
     fs::rename("src/inc", "installed");
     oclshim(0, application({"run", "--"}, "-I" + fs::absolute("installed").generic_string(), {"src/k.cl"}),
-            {{"OCLSHIM_CACHE_PATH", "app.bundle"}, {"OCLSHIM_CACHE_DIR", fs::absolute("empty").string()}, {"OCLSHIM_LOG", "log"}});
+            {{"OCLSHIM_CACHE_PATH", "app.bundle"},
+             {"OCLSHIM_CACHE_DIR", fs::absolute("empty").string()},
+             {"OCLSHIM_LOG", "log"}});
     CHECK_HAS(read_file("log"), "hit path");
 }
 

@@ -221,7 +221,8 @@ STEP(ask_for_an_arguments_name) {
     char name[16] = "", flags[16] = "";
     const cl_kernel kernel = clCreateKernel(program, "k", nullptr);
     std::cout << clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, sizeof name, name, nullptr);
-    OK(clGetProgramBuildInfo(program, devices.ids[0], CL_PROGRAM_BUILD_OPTIONS, sizeof flags, flags, nullptr));
+    OK(clGetProgramBuildInfo(program, devices.ids[0], CL_PROGRAM_BUILD_OPTIONS, sizeof flags, flags,
+                             nullptr));
     std::cout << " " << name << " " << flags;
 }
 

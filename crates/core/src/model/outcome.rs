@@ -44,7 +44,7 @@ reasons! {
     UncertainSource "uncertain-source" "the includes cannot be known for sure",
     LostInBinary "lost-in-binary" "a binary would lose something",
     VariablesChanged "variables-changed" "a variable of the driver's changed after OpenCL started",
-    InputsChanged "inputs-changed" "a header changed during the build",
+    InputsChanged "inputs-changed" "a header, or a folder that is searched for one, changed during the build",
     UnusableDir "unusable-dir" "the cache folder cannot be used",
     WaitExpired "wait-expired" "another builder of this program did not finish in time",
     ExportFailed "export-failed" "the driver gave no usable binary",
