@@ -304,3 +304,20 @@ TEST(one_helper_serves_a_process_and_holds_nothing_of_it, "mock") {
     CHECK_EQ(shim::run(shim::get(context, K, "-DV=9")), 9);
     CHECK_EQ(shim::counter(OCLSHIM_COUNTER_REMOTE_FAILURES), 1);
 }
+
+TEST(remote_events_go_to_the_folder_and_the_log_of_their_context, "mock") {
+    set_up();
+    CHECK_EQ(run_on("first", {"1"}), "built uploads=1 ");
+    write_file(list_files("store/v1").at(0), "damaged");
+    mock::set("OCLSHIM_LOG", fs::absolute("process.log"));
+    mock::set("OCLSHIM_REMOTE_SIGNING_KEY", "");
+    std::string heard;
+    const auto listen = [](const char *line, void *to) { *static_cast<std::string *>(to) += line; };
+    const oclshim_cache_options options = {sizeof options, "own", listen, &heard};
+    const oclshim_context context = shim::context();
+    OK(oclshim_context_set_cache(context, &options));
+    CHECK_EQ(shim::run(shim::get(context, K, "-DV=1")), 1);
+    CHECK_HAS(heard, "remote");
+    CHECK(!fs::exists("cache") && !fs::exists("process.log"));
+    CHECK_HAS(stats("own"), "rejected: 1");
+}
