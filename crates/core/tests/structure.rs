@@ -184,8 +184,9 @@ fn only_the_driver_folder_names_a_driver() {
         "amd",
         "clvk",
     ];
-    // OpenCV's own interface names vendors, the layer wraps extension functions by their names, and help has examples.
+    // OpenCV's own interface names vendors, as do the names of statuses and of extension functions. Help has examples.
     const MAY_NAME_VENDORS: &[&str] = &[
+        "base/status.rs",
         "model/opencv.rs",
         "capi/constants.rs",
         "capi/enums.rs",

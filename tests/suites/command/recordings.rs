@@ -32,8 +32,8 @@ fn check_contained(driver: &str, recordings: impl Fn(&str) -> Vec<(Recorded, &'s
             "CI needs the driver {driver}, in {icd}"
         );
         // The test runner hides what `eprintln!` prints in a test that passes, but not this.
-        return writeln!(io::stderr(), "skipped a recordings test on {driver}, because there is no {icd}")
-            .unwrap();
+        let message = format!("skipped a recordings test on {driver}, because there is no {icd}\n");
+        return io::stderr().write_all(message.as_bytes()).unwrap();
     }
     let (folder, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let at = |name: &str| folder.path().join(name);
