@@ -25,7 +25,7 @@ PYTHON_TOOLS := build/python/lint/bin
 JOBS = -j$$(($$(nproc) + 1))
 # With these, `make test` builds the library and the Rust tests together, and leaves the slowest work to `make suites`.
 TEST_TARGETS := --lib --bins --tests
-QUICK := PROFILE=dev CARGO_TARGETS="$(TEST_TARGETS)" SUITES="$(filter-out package stress,$(SUITES))" \
+QUICK := PROFILE=dev CARGO_TARGETS="$(TEST_TARGETS)" SUITES="$(filter-out package python stress,$(SUITES))" \
 	SKIP_DRIVERS="$(or $(SKIP_DRIVERS),pocl-two pocl7 intel)"
 folder_of = $(or $(filter %/$1,$(SUITE_FOLDERS)),$(error There is no suite $1; the names are $(notdir $(SUITE_FOLDERS))))
 SCRIPTS = .ci/run $(shell find scripts tests benches packaging -name '*.sh' 2>/dev/null)
@@ -62,7 +62,7 @@ test: ## install what the tests need, and run them on a debug build and the fast
 	@$(MAKE) --no-print-directory -s stage $(QUICK)
 	@$(MAKE) --no-print-directory -s $(JOBS) rust-tests build-suites $(QUICK)
 	@$(MAKE) --no-print-directory run-suites $(QUICK)
-	@echo "skipped the suites package and stress, because they are slow; \`make suites\` runs them"
+	@echo "skipped the suites package, python and stress, because they are slow; \`make suites\` runs them"
 
 # Cargo cannot use make's job slots from here, and would warn of that.
 rust-tests:
@@ -154,7 +154,7 @@ lint: ## check formatting, and run clippy, shellcheck, ruff and mypy
 	@shellcheck -x $(SCRIPTS)
 	@$(PYTHON_TOOLS)/ruff check --quiet
 	@$(PYTHON_TOOLS)/ruff format --quiet --check
-	@$(PYTHON_TOOLS)/mypy --strict --cache-dir build/mypy benches examples-python tests/suites/remote
+	@$(PYTHON_TOOLS)/mypy --strict --cache-dir build/mypy benches examples-python python tests/suites/remote
 
 format: ## format the Rust, C, C++ and Python
 	@scripts/packages.sh lint

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Makes packages that need no Rust to use: for Linux a tarball and, where there is dpkg, a .deb; for Windows a zip.
+# Each system also gets a Python wheel.
 # The system `native` is what CARGO_OUTPUT_DIR holds. The others are built here, the Linux ones for glibc 2.28.
 # Usage: [PROFILE=dev] scripts/dist.sh CARGO_OUTPUT_DIR DESTINATION [native|x86_64-linux|aarch64-linux|x86_64-windows]...
 set -euo pipefail
@@ -36,6 +37,8 @@ pack_linux() {
     add_documents "$tree/share/doc/oclshim" "$1-unknown-linux-gnu"
     tar -czf "$to/$name.tar.gz" -C "$work/deb" --sort=name --owner=0 --group=0 --transform "s/^usr/$name/" usr
     echo "$to/$name.tar.gz"
+    glibc=$("$3objdump" -p "${programs[@]}" | sed -n 's/.*GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -1)
+    scripts/dist-wheel.sh "$tree" "manylinux_${glibc/./_}_$1" "$to"
 
     if ! command -v dpkg-deb >/dev/null; then
         echo "There is no dpkg-deb, so no .deb was made." >&2
@@ -46,7 +49,6 @@ pack_linux() {
     aarch64) architecture=arm64 ;;
     *) architecture=$(dpkg --print-architecture) ;;
     esac
-    glibc=$("$3objdump" -p "${programs[@]}" | sed -n 's/.*GLIBC_\([0-9.]*\)$/\1/p' | sort -V | tail -1)
     mkdir "$work/deb/DEBIAN"
     sed "s/@VERSION@/$version/; s/@ARCHITECTURE@/$architecture/; s/@GLIBC@/$glibc/; s/@SIZE@/$(du -sk "$tree" | cut -f1)/" \
         packaging/control.in >"$work/deb/DEBIAN/control"
@@ -64,6 +66,7 @@ pack_windows() {
     rm -f "$to/$name.zip"
     (cd "$work" && zip -qrX "$to/$name.zip" "$name")
     echo "$to/$name.zip"
+    scripts/dist-wheel.sh "$work/$name" win_amd64 "$to"
 }
 
 for system in "${@:-native}"; do

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that a job needs, and its tools from PyPI, and prints what it installs.
-# Usage: scripts/packages.sh demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|emulators|conan
+# Usage: scripts/packages.sh demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|emulators|conan|wheel|wheel-test
 set -euo pipefail
 
 packages=(gcc libc6-dev pkg-config ocl-icd-opencl-dev opencl-headers)
@@ -18,7 +18,7 @@ test | stress)
 gpu) packages+=(g++ binutils patchelf libdrm-amdgpu1 libedit2 libelf1 libffi8 libnuma1 libxml2 libz3-4) ;;
 apps)
     packages+=(pocl-opencl-icd python3 python3-venv python3-pyfai python3-pyopencl python3-simtk libopenmm-plugins)
-    packages+=(gegl hashcat ffmpeg darktable)
+    packages+=(gegl hashcat ffmpeg darktable default-jdk-headless liblwjgl-java)
     ;;
 piglit) packages+=(pocl-opencl-icd python3 piglit) ;;
 aarch64) packages=(g++-aarch64-linux-gnu) ;;
@@ -34,7 +34,8 @@ emulators)
     command -v npm >/dev/null || packages+=(npm)
     ;;
 conan) packages=(cmake python3 python3-venv) ;;
-*) echo "usage: $0 demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|emulators|conan" >&2 && exit 2 ;;
+wheel | wheel-test) packages=(python3 python3-venv) ;;
+*) echo "usage: $0 demo|test|lint|bench|stress|gpu|apps|piglit|aarch64|qemu|windows|emulators|conan|wheel|wheel-test" >&2 && exit 2 ;;
 esac
 
 install_system_packages() {
@@ -75,4 +76,6 @@ conan) install_from_pypi conan 'conan>=2,<3' ;;
 # Pinned, since a newer linter may object to code that has not changed.
 lint) install_from_pypi lint ruff==0.17.8 mypy==2.5.0 ;;
 apps) install_from_pypi pyopencl pyopencl mako ;;
+wheel) install_from_pypi wheel 'hatchling>=1.27,<2' ;;
+wheel-test) install_from_pypi wheel-test pyopencl==2026.1.5 opencv-python-headless==5.1.0.95 ;;
 esac

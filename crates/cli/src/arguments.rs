@@ -133,6 +133,8 @@ pub enum Verb {
     Worker { role: String },
     #[command(name = crate::layer::PROBE_VERB, hide = true)]
     LayerProbe,
+    #[command(name = crate::enable::VERB, hide = true)]
+    EnableParent { executable: PathBuf, bundled: Vec<PathBuf> },
 }
 
 #[derive(Args)]

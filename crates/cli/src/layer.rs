@@ -14,7 +14,7 @@ use oclshim_core::os;
 use oclshim_core::os::library::{LIBRARY, LIBRARY_REMEDY, OPENCL_LOADER};
 use oclshim_core::os::{environment, parse};
 
-pub use self::door::{Door, executable_of};
+pub use self::door::{Door, executable_of, runs_layers};
 
 pub const PROBE_VERB: &str = "layer-probe";
 const LAYERS: &str = "OPENCL_LAYERS";

@@ -4,6 +4,7 @@ mod arguments;
 mod build;
 mod cache;
 mod depfile;
+mod enable;
 mod explain;
 mod flags;
 mod info;
@@ -72,6 +73,7 @@ fn perform(verb: Verb, json: bool) -> Result<ExitCode> {
         Verb::Completions { shell } => manual::completions(shell),
         Verb::Manpage => manual::page(),
         Verb::LayerProbe => layer::answer_probe(),
+        Verb::EnableParent { executable, bundled } => enable::instruct_parent(&executable, &bundled),
         Verb::Worker { role } => serve(&role).map(|()| ExitCode::SUCCESS),
     }
 }

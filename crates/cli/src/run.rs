@@ -27,10 +27,10 @@ const CANNOT_BE_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
 /// A cache of the application's. It would hide programs from ours, and may serve stale ones.
-struct ApplicationCache {
+pub struct ApplicationCache {
     owner: &'static str,
-    variable: &'static str,
-    off: &'static str,
+    pub variable: &'static str,
+    pub off: &'static str,
 }
 
 const APPLICATION_CACHES: &[ApplicationCache] = &[
@@ -57,7 +57,8 @@ pub fn run(arguments: &Run, json: bool) -> Result<ExitCode> {
     let door = if layer::forwarder_folder(&library).is_some() { door } else { Door::Layer };
     layer::put_under(command.args(&arguments.command[1..]), &library, door)?;
     let obstacle = layer::obstacle(&arguments.command[0], &library, door);
-    let switched_off = if obstacle.is_none() { caches_to_switch_off(arguments) } else { Vec::new() };
+    let switched_off =
+        if obstacle.is_none() { caches_to_switch_off(arguments.record.is_some()) } else { Vec::new() };
     command.envs(switched_off.iter().map(|cache| (cache.variable, cache.off)));
     if let Some(dir) = &arguments.record {
         command.env(
@@ -128,10 +129,10 @@ fn add_launches_to_recording(dir: &Path, tally: &str) {
 }
 
 /// None, unless ours can take their place or a recording needs to see every source.
-fn caches_to_switch_off(arguments: &Run) -> Vec<&'static ApplicationCache> {
+pub fn caches_to_switch_off(is_recording: bool) -> Vec<&'static ApplicationCache> {
     let ours_stores = Settings::current().is_ok_and(|settings| settings.mode == Mode::On)
         && oclshim_core::cache::check().is_ok();
-    let is_wanted = ours_stores || arguments.record.is_some();
+    let is_wanted = ours_stores || is_recording;
     APPLICATION_CACHES
         .iter()
         .filter(|cache| is_wanted && std::env::var_os(cache.variable).is_none())

@@ -51,7 +51,7 @@ pub fn usual_loader() -> Option<PathBuf> {
 }
 
 /// A loader that runs layers contains the string `OPENCL_LAYERS`.
-fn runs_layers(loader: &Path) -> bool {
+pub fn runs_layers(loader: &Path) -> bool {
     fs::read(loader).is_ok_and(|bytes| memchr::memmem::find(&bytes, super::LAYERS.as_bytes()).is_some())
 }
 

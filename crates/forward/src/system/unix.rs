@@ -42,7 +42,13 @@ pub fn layers() -> impl Iterator<Item = OsString> {
         libc::dladdr(variable as *const c_void, &mut found);
         path(found.dli_fname).canonicalize().ok()
     };
-    let beside = own.into_iter().flat_map(|own| LIBRARIES.map(|name| own.with_file_name(name)));
+    // A wheel cannot hold links, so its `lib/oclshim` has copies of the forwarder, one folder below the library.
+    let folder = own
+        .as_deref()
+        .and_then(Path::parent)
+        .filter(|folder| folder.ends_with("oclshim"))
+        .map(Path::to_owned);
+    let beside = own.into_iter().chain(folder).flat_map(|own| LIBRARIES.map(|name| own.with_file_name(name)));
     beside.map(OsString::from).chain(once(LIBRARIES[0].into()))
 }
 

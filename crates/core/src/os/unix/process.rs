@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
 use rustix::process::{Pid, Resource, geteuid, getrlimit, test_kill_process};
 
 pub(crate) use super::platform::scarce_resource;
-pub use super::platform::{exit_ends_workers, is_privileged};
+pub use super::platform::{exit_ends_workers, is_privileged, parent_exit_ends_workers};
 use super::platform::{is_main_thread, page_wiped_by_fork};
 
 /// The process that started OpenCL, or 0.

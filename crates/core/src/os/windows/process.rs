@@ -80,6 +80,10 @@ pub fn exit_ends_workers() -> bool {
     false
 }
 
+pub fn parent_exit_ends_workers() -> bool {
+    false
+}
+
 pub(crate) fn is_running(id: u32) -> bool {
     // SAFETY: the first call makes a handle, which the second only looks at.
     unsafe {

@@ -31,6 +31,10 @@ pub fn exit_ends_workers() -> bool {
     false
 }
 
+pub fn parent_exit_ends_workers() -> bool {
+    false
+}
+
 pub fn stub_with_symbol(_: &str) -> Option<Vec<u8>> {
     None
 }

@@ -7,7 +7,7 @@ mod stub;
 use std::fs;
 use std::path::PathBuf;
 
-pub use container::{exit_ends_workers, scarce_resource};
+pub use container::{exit_ends_workers, parent_exit_ends_workers, scarce_resource};
 use etcetera::BaseStrategy;
 pub use start::start_unseen;
 pub use stub::stub_with_symbol;

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::process::{Resource, getpid, getppid, getrlimit, getuid};
+use rustix::process::{Resource, getppid, getrlimit, getuid};
 
 /// A worker has about eight tasks. The rest are for what the application may yet start.
 const SPARE_TASKS: u64 = 64;
@@ -60,12 +60,23 @@ fn control_groups() -> Vec<PathBuf> {
 
 /// Whether this process is the main one of a container, a service or a job step, whose end kills the rest.
 pub fn exit_ends_workers() -> bool {
+    is_main_process(std::process::id().into(), getppid().is_some_and(|parent| parent.is_init()))
+}
+
+/// As [`exit_ends_workers`], for the process that started this one.
+pub fn parent_exit_ends_workers() -> bool {
+    let parent = std::os::unix::process::parent_id();
+    let status = fs::read_to_string(format!("/proc/{parent}/status")).unwrap_or_default();
+    is_main_process(parent.into(), field(&status, "PPid:") == Some(1))
+}
+
+fn is_main_process(id: u64, is_child_of_init: bool) -> bool {
     const FIRST_PID_NAMESPACE: u64 = 0xEFFF_FFFC;
     let is_in_container =
         || fs::metadata("/proc/self/ns/pid").is_ok_and(|own| own.ino() != FIRST_PID_NAMESPACE);
-    getpid().is_init()
+    id == 1
         // Such as `docker run --init`, or a shell's `-c`.
-        || (getppid().is_some_and(|parent| parent.is_init()) && is_in_container())
-        || std::env::var("SYSTEMD_EXEC_PID").is_ok_and(|pid| pid == std::process::id().to_string())
+        || (is_child_of_init && is_in_container())
+        || std::env::var("SYSTEMD_EXEC_PID").is_ok_and(|pid| pid == id.to_string())
         || std::env::var_os("SLURM_JOB_ID").is_some()
 }
