@@ -42,6 +42,11 @@ def draw_photo(home: Path, variables: Variables) -> None:
     subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *picture.split()], cwd=home, check=True)
 
 
+def compile_java(home: Path, variables: Variables) -> None:
+    source = WORKLOADS / "Squares.java"
+    subprocess.run(["javac", "-cp", "/usr/share/java/lwjgl.jar", "-d", home, source], check=True)
+
+
 def set_up_darktable(home: Path, variables: Variables) -> None:
     draw_photo(home, variables)
     # Darktable builds every program in programs.conf, which takes PoCL minutes. This job needs only basic.cl.
@@ -97,6 +102,12 @@ APPLICATIONS = {
     ),
     "pyopencl": Application(
         [str(ROOT / "build/python/pyopencl/bin/python"), str(WORKLOADS / "arrays.py")], own_cache="pyopencl"
+    ),
+    "lwjgl": Application(
+        shlex.split("java -cp /usr/share/java/lwjgl.jar:. -Djava.library.path=/usr/lib/jni Squares"),
+        BOTH_POCLS,
+        prepare=compile_java,
+        expected_output=f"total {sum(number * number for number in range(1000))}",
     ),
     "ffmpeg": Application(
         shlex.split(
