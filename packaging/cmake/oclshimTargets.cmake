@@ -2,8 +2,30 @@
 
 cmake_policy(VERSION 3.20...3.25)
 
+# A target's own include folders come before those of what it links, and one of them may be Boost's. So every
+# target gets a first one, which is empty unless the target links the overlay.
+function(_oclshim_put_overlay_first directory)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type "${target}" TYPE)
+    if(NOT type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
+      target_include_directories("${target}" BEFORE PRIVATE "$<TARGET_PROPERTY:OCLSHIM_BOOST_OVERLAY>")
+    endif()
+  endforeach()
+  get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _oclshim_put_overlay_first("${child}")
+  endforeach()
+endfunction()
+
 # Further arguments, such as GLOBAL, apply to each imported target.
 function(_oclshim_import_targets prefix include_dir)
+  get_property(is_imported_elsewhere GLOBAL PROPERTY OCLSHIM_PREFIX SET)
+  if(NOT is_imported_elsewhere)
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _oclshim_put_overlay_first "${CMAKE_SOURCE_DIR}")
+  endif()
+  set_property(GLOBAL PROPERTY OCLSHIM_PREFIX "${prefix}")
+
   add_executable(oclshim::command IMPORTED ${ARGN})
   set_target_properties(oclshim::command PROPERTIES IMPORTED_LOCATION "${prefix}/bin/oclshim")
 
@@ -19,7 +41,7 @@ function(_oclshim_import_targets prefix include_dir)
     IMPORTED_LOCATION "${prefix}/lib/liboclshim-opencl.so.1"
     IMPORTED_SONAME liboclshim-opencl.so.1)
 
-  # Without --exclude-libs, a shared object that holds it would export the Rust runtime.
+  # Without --exclude-libs, a shared object that holds it would export oclshim's functions.
   add_library(oclshim::static STATIC IMPORTED ${ARGN})
   set_target_properties(oclshim::static PROPERTIES
     IMPORTED_LOCATION "${prefix}/lib/liboclshim.a"
@@ -37,11 +59,14 @@ function(_oclshim_import_targets prefix include_dir)
     set_target_properties(oclshim::static PROPERTIES INTERFACE_LINK_LIBRARIES "ntdll;userenv;ws2_32" INTERFACE_LINK_OPTIONS "")
   endif()
 
-  # A plain -I is searched before Boost::headers' -isystem, in whichever order the two are linked.
+  # The definitions empty Boost's own two headers, so that a file which still finds them first fails to compile.
   add_library(oclshim::boost INTERFACE IMPORTED ${ARGN})
   add_library(oclshim::boost_static INTERFACE IMPORTED ${ARGN})
   set_target_properties(oclshim::boost oclshim::boost_static PROPERTIES
-    INTERFACE_COMPILE_OPTIONS "-I${include_dir}/oclshim/boost-overlay")
+    INTERFACE_OCLSHIM_BOOST_OVERLAY "${include_dir}/oclshim/boost-overlay"
+    COMPATIBLE_INTERFACE_STRING OCLSHIM_BOOST_OVERLAY
+    INTERFACE_COMPILE_OPTIONS "-I${include_dir}/oclshim/boost-overlay"
+    INTERFACE_COMPILE_DEFINITIONS "BOOST_COMPUTE_PROGRAM_HPP;BOOST_COMPUTE_PLATFORM_HPP")
   target_link_libraries(oclshim::boost INTERFACE oclshim::oclshim)
   target_link_libraries(oclshim::boost_static INTERFACE oclshim::static)
 endfunction()

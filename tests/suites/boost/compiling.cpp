@@ -34,6 +34,16 @@ TEST(signatures_in_cxx14_for_opencl_1_1, "none") { succeed("CL=110 overlay_cxx -
 TEST(signatures_in_cxx17_with_clang, "none") { succeed("CXX=clang++-15 overlay_cxx -std=c++17" SIGNATURES); }
 TEST(signatures_in_cxx20_for_opencl_1_2, "none") { succeed("CL=120 overlay_cxx -std=c++20" SIGNATURES); }
 
+TEST(boosts_folder_ahead_of_the_overlay_fails_to_compile, "none") {
+    std::filesystem::create_directory("own");
+    std::filesystem::create_directory_symlink("/usr/include/boost", "own/boost");
+    write_file("main.cpp", "#include <boost/compute/platform.hpp>\nboost::compute::platform *first;\n");
+    const Ended ended = shell("overlay_cxx -Iown -fsyntax-only main.cpp");
+    CHECK(ended.status != 0);
+    CHECK_HAS(ended.err, "does not name a type");
+    succeed("overlay_cxx -isystem own -fsyntax-only main.cpp");
+}
+
 static const std::string PRELUDE = R"(
     #include <boost/compute/system.hpp>
     using namespace boost::compute;

@@ -1,9 +1,14 @@
 // oclshim: boost::compute::platform, answered by the oclshim library.
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-// Boost's own guard, so that its header and this one never meet in a translation unit.
+#ifndef OCLSHIM_BOOST_PLATFORM_HPP
+#define OCLSHIM_BOOST_PLATFORM_HPP
+
+// Defining Boost's include guard keeps Boost's header out. oclshim's compiler flags define it too, so
+// that a build which finds Boost's header first fails, and does not silently go without the cache.
 #ifndef BOOST_COMPUTE_PLATFORM_HPP
 #define BOOST_COMPUTE_PLATFORM_HPP
+#endif
 
 #include "detail/oclshim.hpp"
 

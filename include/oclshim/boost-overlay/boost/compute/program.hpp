@@ -1,9 +1,14 @@
 // oclshim: boost::compute::program, made, built and cached by the oclshim library.
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
-// Boost's own guard, so that its header and this one never meet in a translation unit.
+#ifndef OCLSHIM_BOOST_PROGRAM_HPP
+#define OCLSHIM_BOOST_PROGRAM_HPP
+
+// Defining Boost's include guard keeps Boost's header out. oclshim's compiler flags define it too, so
+// that a build which finds Boost's header first fails, and does not silently go without the cache.
 #ifndef BOOST_COMPUTE_PROGRAM_HPP
 #define BOOST_COMPUTE_PROGRAM_HPP
+#endif
 
 #include "detail/oclshim.hpp"
 
@@ -34,8 +39,8 @@ class kernel;
 class __attribute__((abi_tag("oclshim"))) program;
 #endif
 
-// Exactly one cl_program, as Boost's is. It owns a reference of the driver's, and one on the oclshim
-// handle that the cl_program leads to, which knows the source and the log after a cache hit.
+// Like Boost's class, it holds only a cl_program. It owns one reference to that, and one to the oclshim
+// handle of that cl_program. After a cache hit, only the handle knows the source and the log.
 class program {
 public:
     program() : native_(nullptr) {}
@@ -139,7 +144,7 @@ public:
             sources.push_back(text_source(header.second.source(), header.first.c_str()));
             handles.push_back(sources.back().handle);
         }
-        // AMD's driver compiles only a program that has one reference, so oclshim's stands for this one.
+        // Some drivers compile only a program that has one reference, so only oclshim's is kept meanwhile.
         const owned_program self = adopt();
         const cl_program held = native_;
         clReleaseProgram(held);
@@ -305,7 +310,7 @@ private:
     template <class Text> static void check_build(oclshim_status status, Text source_text) {
         if (status == OCLSHIM_OK)
             return;
-        // What oclshim refuses never reaches the compiler, so its reason stands in for the log.
+        // Input that oclshim refuses never reaches the compiler, so oclshim's message is used as the log.
         const program_build_failure failure(detail::shim::code_of(status),
                                             status > 0 ? oclshim_last_error() : oclshim_last_build_log());
 #ifdef BOOST_COMPUTE_DEBUG_KERNEL_COMPILATION
@@ -347,7 +352,7 @@ private:
     }
 
     static cl_int query(const program *of, cl_program_info info, size_t size, void *value, size_t *needed) {
-        // This one writes through the caller's pointers, which only the driver does.
+        // This query writes through the caller's pointers, so the driver must answer it.
         if (info == CL_PROGRAM_BINARIES)
             return clGetProgramInfo(of->get(), info, size, value, needed);
         return detail::shim::code_of(oclshim_program_info(of->adopt().handle, info, value, size, needed));
