@@ -33,7 +33,7 @@ pack_linux() {
     HOST_OCLSHIM=$native/oclshim scripts/install.sh "$2" "$tree"
     mapfile -t programs < <(find "$tree/bin" "$tree/lib" -type f -perm -u+x)
     "$3strip" --strip-unneeded "${programs[@]}"
-    "$3strip" --strip-debug --remove-section .llvmbc --remove-section .llvmcmd "$tree/lib/liboclshim.a"
+    "$3strip" --strip-debug "$tree/lib/liboclshim.a"
     add_documents "$tree/share/doc/oclshim" "$1-unknown-linux-gnu"
     tar -czf "$to/$name.tar.gz" -C "$work/deb" --sort=name --owner=0 --group=0 --transform "s/^usr/$name/" usr
     echo "$to/$name.tar.gz"

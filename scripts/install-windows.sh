@@ -19,10 +19,12 @@ definitions_of() {
 put 755 "$built/oclshim.exe" bin/oclshim.exe
 put 755 "$built/oclshim.dll" bin/oclshim.dll
 put 644 "$built/liboclshim.dll.a" lib/liboclshim.dll.a
-put 644 "$built/liboclshim.a" lib/liboclshim.a
+static=$("$root/scripts/make-static-library.sh" "$built")
+put 644 "$static" lib/liboclshim.a
 definitions_of oclshim.dll | put 644 /dev/stdin lib/oclshim.def
 # The forwarder has the OpenCL loader's name, so it goes in a folder that is not searched by default.
 put 755 "$built/oclshim_opencl.dll" lib/oclshim/OpenCL.dll
+put 755 "$root/packaging/migrate_opencv.py" share/oclshim/migrate_opencv.py
 (cd "$root" && find include -type f) | while read -r header; do
     put 644 "$root/$header" "$header"
 done

@@ -14,7 +14,8 @@ put() { install -D -C -m "$1" "$2" "$to/$3"; }
 
 put 755 "$built/liboclshim.so" lib/liboclshim.so.1
 ln -sf liboclshim.so.1 "$to/lib/liboclshim.so"
-put 644 "$built/liboclshim.a" lib/liboclshim.a
+static=$("$root/scripts/make-static-library.sh" "$built")
+put 644 "$static" lib/liboclshim.a
 # A build of the top package alone has no forwarder.
 if [[ -e $built/liboclshim_opencl.so ]]; then
     put 755 "$built/liboclshim_opencl.so" lib/liboclshim-opencl.so.1
@@ -34,6 +35,7 @@ if [[ $command ]]; then
     "$command" completions zsh | put 644 /dev/stdin share/zsh/site-functions/_oclshim
     "$command" completions fish | put 644 /dev/stdin share/fish/vendor_completions.d/oclshim.fish
 fi
+put 755 "$root/packaging/migrate_opencv.py" share/oclshim/migrate_opencv.py
 (cd "$root" && find include -type f) | while read -r header; do
     put 644 "$root/$header" "$header"
 done

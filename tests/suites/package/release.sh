@@ -1,4 +1,4 @@
-# The source tarball, and linking fully statically.
+# The source tarball, and the static library.
 # shellcheck shell=bash disable=SC2154
 
 test_the_source_tarball_holds_the_tracked_files() {
@@ -25,5 +25,27 @@ test_a_fully_static_executable_is_told_why_it_has_no_opencl() {
     for kind in -static -static-pie; do
         cc "$kind" "-I$stage/include" "$here/no_loader.c" "$stage/lib/liboclshim.a" -lpthread -ldl -lm -o app
         prints "is fully static" ./app
+    done
+}
+
+test_the_static_library_exports_only_the_c_interface() {
+    diff <(nm -g --defined-only -j "$stage/lib/liboclshim.a" | grep -v '^$' | grep -v ':$' | sort) \
+        <(nm -D --defined-only -j "$stage/lib/liboclshim.so" | grep '^oclshim_' | sort)
+}
+
+# Each Rust runtime must go on catching its own panics.
+test_the_static_library_links_beside_other_rust_code() {
+    set_up_project
+    export PATH=$stage/bin:$PATH
+    cc -c "-I$stage/include" -Dmain=run_kernel project/app.c
+    rustc "$here/other.rs" --crate-type staticlib
+    echo 'int run_both(void); int main(void) { return run_both(); }' >main.c
+    local ours=("-Wl,--whole-archive" "$stage/lib/liboclshim.a" "-Wl,--no-whole-archive")
+    cc main.c app.o "${ours[@]}" libother.a -lOpenCL -lpthread -ldl -lm -o first
+    cc main.c app.o libother.a "${ours[@]}" -lOpenCL -lpthread -ldl -lm -o second
+    ar rcs libapp.a app.o
+    rustc "$here/other.rs" -o rust -L . -L "$stage/lib" -l static=app -l static=oclshim -l OpenCL
+    for program in first second rust; do
+        prints "scale(7) = 42, by 1 worker" "./$program"
     done
 }

@@ -17,7 +17,7 @@ link_libraries(OpenCL)
 
 add_executable(shared app.c)
 target_link_libraries(shared PRIVATE oclshim::oclshim)
-set_target_properties(shared PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+oclshim_install_runtime(shared)
 oclshim_check_kernels(shared KERNELS scale.cl FLAGS -D FACTOR=6)
 
 add_executable(static app.c)
@@ -29,8 +29,17 @@ target_link_libraries(plugin PRIVATE oclshim::static)
 
 if(WITH_BOOST)
   enable_language(CXX)
-  foreach(name boost boost_static)
-    add_executable(${name} boost.cpp)
-    target_link_libraries(${name} PRIVATE oclshim::${name})
-  endforeach()
+  # A Boost outside the system's folders, named ahead of the overlay.
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/own")
+  file(CREATE_LINK /usr/include/boost "${PROJECT_BINARY_DIR}/own/boost" SYMBOLIC)
+  include_directories("${PROJECT_BINARY_DIR}/own")
+
+  add_executable(boost boost.cpp)
+  target_link_libraries(boost PRIVATE oclshim::boost)
+
+  add_library(between INTERFACE)
+  target_link_libraries(between INTERFACE oclshim::boost_static)
+  add_executable(boost_static boost.cpp)
+  target_link_libraries(boost_static PRIVATE between)
+  target_include_directories(boost_static BEFORE PRIVATE "${PROJECT_BINARY_DIR}/own")
 endif()
