@@ -154,7 +154,8 @@ lint: ## check formatting, and run clippy, shellcheck, ruff and mypy
 	@shellcheck -x $(SCRIPTS)
 	@$(PYTHON_TOOLS)/ruff check --quiet
 	@$(PYTHON_TOOLS)/ruff format --quiet --check
-	@$(PYTHON_TOOLS)/mypy --strict --cache-dir build/mypy benches examples-python python tests/suites/remote
+	@$(PYTHON_TOOLS)/mypy --strict --cache-dir build/mypy benches examples-python python packaging/migrate_opencv.py \
+		tests/suites/remote
 
 format: ## format the Rust, C, C++ and Python
 	@scripts/packages.sh lint

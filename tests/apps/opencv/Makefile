@@ -1,4 +1,4 @@
-# Moves OpenCV's own samples and contrib modules to <oclshim/opencv.hpp> with port.sed, and compares
+# Moves OpenCV's own samples and contrib modules to <oclshim/opencv.hpp> with the migration script, and compares
 # each with the unedited file. Also compiles the header against the newest OpenCV 4 and 5.
 include ../../support/suite.mk
 
@@ -6,6 +6,7 @@ OUT := $(SHARED)/opencv-ports
 DOWNLOADS := $(or $(OCLSHIM_TEST_DOWNLOADS),$(abspath $(ROOT))/build/downloads)
 TREE := $(DOWNLOADS)/opencv-source
 DRIVER ?= pocl
+MIGRATE := $(STAGE)/share/oclshim/migrate_opencv.py
 
 RUN := contrib/modules/bioinspired/src/retina_ocl contrib/modules/superres/src/btv_l1 \
 	contrib/modules/tracking/src/trackerKCF contrib/modules/ximgproc/src/anisodiff \
@@ -67,10 +68,10 @@ $(OUT)/stock/%.o: $(TREE)/%.cpp | $(GENERATED)
 $(OUT)/ported/%.o: $(OUT)/ported/%.cpp $(HEADERS) | $(GENERATED)
 	$(COMPILE) -I$(STAGE)/include
 
-# The retina has a namespace `ocl` of its own, and a name in that stays as it is.
-$(OUT)/ported/%.cpp: $(TREE)/%.cpp port.sed
+$(OUT)/ported/%.cpp: $(TREE)/%.cpp $(MIGRATE)
 	@mkdir -p $(@D)
-	sed -E -f port.sed $(if $(findstring retina,$*),-e 's/oclshim::opencv::normalizeGray/ocl::normalizeGray/') $< >$@
+	cp $< $@
+	$(MIGRATE) -I $(<D) $@ >/dev/null
 
 $(OUT)/workloads.o $(OUT)/window.o: $(OUT)/%.o: %.cpp result.hpp | $(GENERATED)
 	$(CXX) $(CXXFLAGS) $(THEIRS) -isystem $(TREE)/contrib/modules -D__OPENCV_BUILD -c $< -o $@
