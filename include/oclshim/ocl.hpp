@@ -16,6 +16,7 @@
 #define OCLSHIM_OCL_HPP
 
 #include "ocl/batch.hpp"
+#include "ocl/bundle.hpp"
 #include "ocl/context.hpp"
 #include "ocl/device.hpp"
 #include "ocl/error.hpp"

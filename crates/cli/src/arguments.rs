@@ -204,6 +204,9 @@ pub struct Pack {
     /// Leave out sources, headers and logs
     #[arg(long)]
     pub strip_source: bool,
+    /// Add the flags that OpenCV adds for each device, as the C++ classes do
+    #[arg(long)]
+    pub opencv: bool,
     /// Build nothing, which needs no driver
     #[arg(long)]
     pub source_only: bool,

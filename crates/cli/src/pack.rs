@@ -1,17 +1,17 @@
 //! `oclshim pack`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use oclshim_core::base::{Error, Result, quoted};
-use oclshim_core::driver::{CAUTIOUS, Profile, all_profiles, profile_of};
+use oclshim_core::driver::{CAUTIOUS, all_profiles, profile_of};
 use oclshim_core::format::bundle::{Bundle, Contents, PackedProgram};
 use oclshim_core::format::{Entry, Recorded, recording};
 use oclshim_core::inputs::Inputs;
 use oclshim_core::jobs::Job;
-use oclshim_core::model::{Bypass, Flags, Identity, Recipe, SentFlags, Source};
+use oclshim_core::model::{Bypass, Flags, Identity, Kind, Recipe, SentFlags, Source, opencv};
 use oclshim_core::os::paths;
 use oclshim_core::settings::Settings;
 use oclshim_core::{cache, inputs, jobs};
@@ -29,6 +29,8 @@ struct Gathered {
     jobs: Vec<Job>,
     /// For each job, what messages call it, and its program unless it is only a part of one.
     programs: Vec<(String, Option<PackedProgram>)>,
+    /// The jobs that are only for some devices, with the macro that OpenCV defines for those.
+    vendor_macros: BTreeMap<usize, Option<&'static str>>,
     /// Every file that was read.
     read: BTreeSet<PathBuf>,
 }
@@ -40,7 +42,7 @@ pub fn pack(arguments: &Pack, json: bool) -> Result<ExitCode> {
     let devices = if builds { warm::devices(&arguments.device)? } else { Vec::new() };
     let mut gathered = Gathered::default();
     for input in &arguments.inputs {
-        gathered.add(input, &flags, devices.first().map_or(&CAUTIOUS, profile_of))?;
+        gathered.add(input, &flags, &devices, arguments)?;
     }
     // A bundle may be merged into itself.
     let sources = gathered.read.iter().filter(|file| !Bundle::is_at(file));
@@ -104,7 +106,7 @@ fn names_builders_cache(entry: &Entry) -> bool {
 }
 
 impl Gathered {
-    fn add(&mut self, input: &Path, flags: &Flags, profile: &'static Profile) -> Result<()> {
+    fn add(&mut self, input: &Path, flags: &Flags, devices: &[Identity], arguments: &Pack) -> Result<()> {
         let mut read = vec![input.to_owned()];
         let mut headers = Ok(Vec::new());
         if Bundle::is_at(input) {
@@ -123,7 +125,7 @@ impl Gathered {
         } else if input.extension().is_some_and(|extension| extension == recording::EXTENSION) {
             self.add_recorded(input)?;
         } else {
-            headers = self.add_source(input, flags, profile)?;
+            headers = self.add_source(input, flags, devices, arguments)?;
         }
         let mut headers = vec![headers];
         headers.resize(read.len(), Ok(Vec::new()));
@@ -168,14 +170,52 @@ impl Gathered {
         &mut self,
         file: &Path,
         flags: &Flags,
-        profile: &'static Profile,
+        devices: &[Identity],
+        arguments: &Pack,
     ) -> Result<Result<Vec<PathBuf>, Bypass>> {
         let name = file.file_name().unwrap_or_default().as_encoded_bytes();
         let read = build::read(file)?;
-        let flags = SentFlags::canonical(read.kind().complete(flags.clone())?);
-        let source = Source::new(read.kind(), read.bytes().into(), name)?.into();
-        let recipe = Arc::new(Recipe::Build { source, flags });
-        let inputs = Inputs::resolve(&recipe, profile);
+        let flags = read.kind().complete(flags.clone())?;
+        let source: Arc<Source> = Source::new(read.kind(), read.bytes().into(), name)?.into();
+        let resolve = |flags| {
+            let recipe =
+                Arc::new(Recipe::Build { source: source.clone(), flags: SentFlags::canonical(flags) });
+            (Inputs::resolve(&recipe, devices.first().map_or(&CAUTIOUS, profile_of)), recipe)
+        };
+        if !arguments.opencv || read.kind() != Kind::Text {
+            let (inputs, recipe) = resolve(flags);
+            self.add_build(file, recipe, &inputs)?;
+            return Ok(inputs.files());
+        }
+
+        // One program for each vendor that is here. Other vendors can build its source, unless their macro
+        // leads to other headers.
+        let (mut packed_headers, mut variants) = (Vec::new(), Vec::new());
+        for vendor_macro in [None].into_iter().chain(opencv::VENDOR_MACROS.map(Some)) {
+            let is_here = devices.iter().any(|device| opencv::vendor_macro(device) == vendor_macro);
+            variants.push((
+                is_here,
+                vendor_macro,
+                resolve(opencv::extend_flags(flags.clone(), Kind::Text, vendor_macro)?),
+            ));
+        }
+        let plain_headers = variants[0].2.0.files();
+        for (is_here, vendor_macro, (inputs, recipe)) in variants {
+            let headers = inputs.files();
+            let gives_source = !arguments.strip_source
+                && headers.is_ok()
+                && (vendor_macro.is_none() || headers.as_ref().ok() != plain_headers.as_ref().ok());
+            if is_here || gives_source || (devices.is_empty() && vendor_macro.is_none()) {
+                self.vendor_macros.insert(self.jobs.len(), vendor_macro);
+                self.add_build(file, recipe, &inputs)?;
+                packed_headers.push(headers);
+            }
+        }
+        Ok(packed_headers.into_iter().collect::<Result<Vec<_>, _>>().map(|lists| lists.concat()))
+    }
+
+    fn add_build(&mut self, file: &Path, recipe: Arc<Recipe>, inputs: &Inputs) -> Result<()> {
+        let name = file.file_name().unwrap_or_default().as_encoded_bytes();
         let program = match inputs.record(&recipe) {
             Ok(recorded) => PackedProgram::new(name, recorded, true),
             Err(why) => {
@@ -188,13 +228,20 @@ impl Gathered {
         };
         self.programs.push((file.display().to_string(), Some(program?)));
         self.jobs.push(Job::Build { recipe, bypass_cache: false });
-        Ok(inputs.files())
+        Ok(())
+    }
+
+    /// The jobs to build on `device`, and the index of each among all the jobs.
+    fn jobs_for(&self, device: &Identity) -> (Vec<usize>, Vec<Job>) {
+        let fits =
+            |index| self.vendor_macros.get(&index).is_none_or(|name| *name == opencv::vendor_macro(device));
+        self.jobs.iter().cloned().enumerate().filter(|(index, _)| fits(*index)).unzip()
     }
 
     /// Removes the entries for these programs that an application exported itself, so that a worker replaces them.
     fn forget_entries_with_paths(&self, device: &Identity, arguments: &Pack) -> Result<()> {
         let mut keys = Vec::new();
-        arguments.work.pool().run(std::slice::from_ref(device), &self.jobs, |heard| {
+        arguments.work.pool().run(std::slice::from_ref(device), &self.jobs_for(device).1, |heard| {
             let entries = heard.into_iter().flat_map(|(_, reply)| reply).flat_map(|built| built.entries);
             keys.extend(entries.filter(|entry| names_builders_cache(entry)).map(|entry| entry.facts.key));
             true
@@ -204,7 +251,8 @@ impl Gathered {
 
     /// Gives whether every program built on every device.
     fn build_for(&mut self, devices: &[Identity], arguments: &Pack) -> Result<bool> {
-        let mut progress = Progress::start(self.jobs.len() * devices.len(), arguments.work.quiet);
+        let total = devices.iter().map(|device| self.jobs_for(device).0.len()).sum();
+        let mut progress = Progress::start(total, arguments.work.quiet);
         let mut all_built = true;
         for device in devices {
             if !progress.goes_on() {
@@ -213,9 +261,10 @@ impl Gathered {
             if arguments.strip_source && profile_of(device).archive.is_some() {
                 self.forget_entries_with_paths(device, arguments)?;
             }
-            let ran = arguments.work.pool().run(std::slice::from_ref(device), &self.jobs, |heard| {
+            let (indexes, jobs) = self.jobs_for(device);
+            let ran = arguments.work.pool().run(std::slice::from_ref(device), &jobs, |heard| {
                 if let Some((index, reply)) = heard {
-                    let (name, program) = &mut self.programs[index];
+                    let (name, program) = &mut self.programs[indexes[index]];
                     match (reply.as_ref().ok().and_then(|built| built.entries.first()), program) {
                         (Some(entry), Some(program)) => self.contents.add_binary(
                             program,

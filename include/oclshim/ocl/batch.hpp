@@ -56,16 +56,20 @@ struct BatchResult {
 
 namespace detail {
 
-// Passes progress on, and keeps what the callback throws out of the library.
+// Calls the user's progress function. An exception must not cross the library, so it is saved for later.
 struct ProgressRelay {
     static int32_t call(size_t done, size_t total, void *self) noexcept {
         ProgressRelay &relay = *static_cast<ProgressRelay *>(self);
+#if OCLSHIM_HAS_EXCEPTIONS
         try {
             return !relay.progress(done + relay.refused, total + relay.refused);
         } catch (...) {
             relay.thrown = std::current_exception();
             return 1;
         }
+#else
+        return !relay.progress(done + relay.refused, total + relay.refused);
+#endif
     }
 
     const std::function<bool(size_t, size_t)> &progress;

@@ -43,7 +43,7 @@ public:
     /// The process's default context, for the device that `OCLSHIM_DEVICE` selects, or else
     /// `OPENCV_OPENCL_DEVICE`. The argument is ignored, as it is in OpenCV.
     /// The reference is always valid, and the object follows `oclshim_context_set_default`.
-    static Context &getDefault(bool = true) { return follow(makeDefault("")); }
+    static Context &getDefault(bool = true) { return updateDefault(makeDefault("")); }
     /// The context for the device that `configuration` selects, such as ":GPU:0"; the default for "".
     /// If there is no default yet, and no variable selects one, this becomes it.
     static Context create(const std::string &configuration) {
@@ -93,7 +93,7 @@ public:
     size_t ndevices() const { return state_ ? state_->devices.size() : 0; }
     /// One of its devices; an empty object if there is no such index.
     Device &device(size_t idx) const {
-        return idx < ndevices() ? state_->devices[idx] : detail::immortal<Device>();
+        return idx < ndevices() ? state_->devices[idx] : detail::neverDestroyed<Device>();
     }
     /// The value of a `CL_CONTEXT_*` property that it was created with, or null.
     void *getOpenCLContextProperty(int propertyId) const {
@@ -162,7 +162,8 @@ private:
         std::map<std::type_index, std::shared_ptr<UserContext>> attached;
     };
 
-    // States in use, by the id of a C handle: their own, and for those made here, their device's.
+    // The states in use, by their context's id. Those that `forDevice` made are also listed by their device's
+    // id.
     struct Directory {
         typedef std::map<uint64_t, std::weak_ptr<State>> Table;
 
@@ -192,7 +193,7 @@ private:
         made->handle = context;
         for (const oclshim_device device : devices)
             made->devices.emplace_back(device);
-        Directory &directory = detail::immortal<Directory>();
+        Directory &directory = detail::neverDestroyed<Directory>();
         return directory.share(directory.byContext, context.get().id, made);
     }
 
@@ -200,7 +201,7 @@ private:
         Context context(peekDefault().get());
         if (context.ndevices() == 1 && oclshim_device_equal(context.device(0).handle(), device))
             return context;
-        Directory &directory = detail::immortal<Directory>();
+        Directory &directory = detail::neverDestroyed<Directory>();
         context.state_ = directory.share(directory.byDevice, device.id, nullptr);
         detail::ContextHandle made;
         if (context.empty() && oclshim_context_create(&device, 1, made.out()) == OCLSHIM_OK)
@@ -234,42 +235,42 @@ private:
         return context;
     }
 
-    static detail::ContextHandle makeDefault(const char *lastResort) {
+    static detail::ContextHandle makeDefault(const char *fallbackSelector) {
         detail::ContextHandle context = peekDefault();
         if (context.empty()) {
             const char *const selector = std::getenv("OPENCV_OPENCL_DEVICE");
-            oclshim_context_default_with_selector(selector && *selector ? selector : lastResort,
+            oclshim_context_default_with_selector(selector && *selector ? selector : fallbackSelector,
                                                   context.out());
         }
         return context;
     }
 
-    static inline Context &follow(const detail::ContextHandle &current);
+    static inline Context &updateDefault(const detail::ContextHandle &current);
 
     std::shared_ptr<State> state_;
 };
 
-// `followed` is the library's default as last seen. The user may have assigned another to `context`.
+// `lastSeenId` is that of the library's default context. The user may have assigned another to `context`.
 struct Context::Default {
     std::mutex mutex;
-    std::atomic<uint64_t> followed{0};
+    std::atomic<uint64_t> lastSeenId{0};
     Context context;
-    // Keeps the id in `followed` from changing while the default does not.
+    // Keeps the id in `lastSeenId` from changing while the default does not.
     detail::ContextHandle held;
 };
 
-inline Context &Context::follow(const detail::ContextHandle &current) {
-    Default &shared = detail::immortal<Default>();
-    if (shared.followed.load() != current.get().id) {
+inline Context &Context::updateDefault(const detail::ContextHandle &current) {
+    Default &shared = detail::neverDestroyed<Default>();
+    if (shared.lastSeenId.load() != current.get().id) {
         Context replaced;
         const Lock lock(shared.mutex);
         // Asked again under the lock: another thread may have made the default since.
         const detail::ContextHandle latest = peekDefault();
-        if (shared.followed.load() != latest.get().id) {
+        if (shared.lastSeenId.load() != latest.get().id) {
             replaced.state_ = stateOf(latest);
             shared.context.state_.swap(replaced.state_);
             shared.held = latest;
-            shared.followed.store(latest.get().id);
+            shared.lastSeenId.store(latest.get().id);
         }
     }
     return shared.context;

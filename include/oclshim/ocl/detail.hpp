@@ -137,7 +137,7 @@ private:
 };
 
 // The one object of its type. It is never destroyed, so that static destructors can use it.
-template <class Value> Value &immortal() {
+template <class Value> Value &neverDestroyed() {
     static Value *const value = new Value();
     return *value;
 }

@@ -7,13 +7,22 @@
 #include <oclshim.h>
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
+
+// Without exceptions, whatever would throw prints its message and aborts.
+#if defined(__cpp_exceptions) || defined(__EXCEPTIONS) || defined(_CPPUNWIND)
+#define OCLSHIM_HAS_EXCEPTIONS 1
+#else
+#define OCLSHIM_HAS_EXCEPTIONS 0
+#endif
 
 namespace oclshim {
 namespace ocl {
 
-/// The same type as `cv::String`.
+/// The same type as `cv::String` in OpenCV 4.
 typedef std::string String;
 
 /// A base of all that these classes throw. The thrown object is also a `std::exception`, and in a
@@ -59,7 +68,12 @@ inline std::atomic<Thrower> &opencvThrower() noexcept {
 [[noreturn]] inline void raise(oclshim_status status, const String &message, const char *function) {
     if (const Thrower thrower = opencvThrower().load())
         thrower(status, message, function);
+#if OCLSHIM_HAS_EXCEPTIONS
     throw Thrown<std::runtime_error>(std::runtime_error(function + (": " + message)), status);
+#else
+    std::fprintf(stderr, "oclshim: %s: %s\n", function, message.c_str());
+    std::abort();
+#endif
 }
 
 inline void check(oclshim_status status, const char *function) {

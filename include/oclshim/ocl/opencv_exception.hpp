@@ -8,11 +8,14 @@
 
 #include <opencv2/core.hpp>
 
+#if OCLSHIM_HAS_EXCEPTIONS
+
 namespace oclshim {
 namespace ocl {
 namespace detail {
 
-// The first one to be made installs the thrower, and removes it before its code can be unloaded.
+// Each translation unit has one of these. The first installs the function that throws cv::Exception,
+// and removes it again before its code can be unloaded.
 class OpenCVExceptions {
 public:
     OpenCVExceptions() noexcept {
@@ -40,5 +43,7 @@ static const OpenCVExceptions opencvExceptions;
 } // namespace detail
 } // namespace ocl
 } // namespace oclshim
+
+#endif
 
 #endif

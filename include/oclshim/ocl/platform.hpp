@@ -35,7 +35,7 @@ public:
             }
             Platform platform;
         };
-        return detail::immortal<First>().platform;
+        return detail::neverDestroyed<First>().platform;
     }
 
     /// Whether it stands for no platform.

@@ -21,7 +21,7 @@ template <uint64_t MoreBits = 0> const oclshim_program_options *opencvOptions() 
     return &options;
 }
 
-// The caller's flags, then the source's. Only when both are there, and long, does it allocate.
+// The caller's flags, then the source's. It allocates only if both are there and together are long.
 class JoinedFlags {
 public:
     JoinedFlags(const String &callers, const String &sources) : text_(callers.c_str()) {
@@ -47,25 +47,27 @@ private:
     char short_[4096];
 };
 
-// Empty on failure, with the log or the cause in `errmsg` unless that is null.
+inline const char *lastLogOrError() {
+    return *oclshim_last_build_log() ? oclshim_last_build_log() : oclshim_last_error();
+}
+
+// Gets `program`. On failure, `errmsg` has the log or the cause.
 // A repeated request is one call into the library: keep allocations and atomic updates out of this.
 template <uint64_t MoreBits = 0>
-ProgramHandle request(oclshim_context context, const ProgramSource &source, const String &callersFlags,
-                      String *errmsg) {
-    ProgramHandle program;
+oclshim_status request(oclshim_context context, const ProgramSource &source, const String &callersFlags,
+                       ProgramHandle &program, String &errmsg) {
     require(!source.empty(), "the ProgramSource is empty", "Context::getProg");
     if (!source.handle().id) {
-        if (errmsg)
-            *errmsg = source.fault();
-        return program;
+        errmsg = source.fault();
+        return source.faultStatus();
     }
     const JoinedFlags flags(callersFlags, source.buildOptions());
     const oclshim_status status =
         oclshim_program_get(context, source.handle(), flags.c_str(),
                             opencvOptions<OCLSHIM_PROGRAM_REMEMBER | MoreBits>(), program.out());
-    if (status != OCLSHIM_OK && errmsg)
-        *errmsg = *oclshim_last_build_log() ? oclshim_last_build_log() : oclshim_last_error();
-    return program;
+    if (status != OCLSHIM_OK)
+        errmsg = lastLogOrError();
+    return status;
 }
 
 } // namespace detail
@@ -167,7 +169,7 @@ inline Program Context::getProg(const ProgramSource &prog, const String &buildop
     if (empty())
         errmsg = "the Context is empty";
     else
-        program.handle_ = detail::request(handle(), prog, buildopt, &errmsg);
+        detail::request(handle(), prog, buildopt, program.handle_, errmsg);
     return program;
 }
 

@@ -20,7 +20,7 @@ inline bool &threadWantsOpenCL() noexcept {
 
 /// Whether the default device is available, and this thread has not called `setUseOpenCL(false)`.
 inline bool useOpenCL() { return detail::threadWantsOpenCL() && Device::getDefault().available(); }
-/// Sets this thread's wish, for `useOpenCL`. As in OpenCV, programs can be built either way.
+/// Turns `useOpenCL` on or off for this thread. As in OpenCV, programs can be built either way.
 inline void setUseOpenCL(bool flag) { detail::threadWantsOpenCL() = flag; }
 
 /// False, as in OpenCV built without SVM.

@@ -53,7 +53,7 @@ struct PixelType {
             }
             String all[SCALARS][MAX_CHANNELS];
         };
-        return immortal<Names>().all[scalar][channels - 1].c_str();
+        return neverDestroyed<Names>().all[scalar][channels - 1].c_str();
     }
 
     Scalar scalar;

@@ -14,7 +14,7 @@ namespace oclshim {
 namespace opencv {
 namespace detail {
 
-// Callers assign through the references that OpenCV gives, so ours must name OpenCV's very object.
+// Callers assign through the references that OpenCV gives, so ours must refer to the same object.
 // The standard does not promise this cast, but the two types have one layout and no virtual member.
 template <class Ours, class Theirs> Ours &viewAs(Theirs &theirs) {
     static_assert(sizeof(Ours) == sizeof(Theirs) && !std::is_polymorphic<Ours>::value, "it may add no state");
@@ -35,29 +35,36 @@ public:
 
     /// As `Program::create`. Like OpenCV's, it builds in the calling thread's context.
     Program getProg(const ProgramSource &prog, const cv::String &buildopt, cv::String &errmsg) {
-        if (!empty())
+        if (getImpl())
             return Program(prog, buildopt, errmsg);
         detail::noContext(&errmsg);
         return Program();
     }
     /// Stops sharing a program, so that the next request loads it afresh. `prog` goes on working.
     void unloadProg(cv::ocl::Program &prog) {
-        if (empty())
+        if (!getImpl())
             return;
         Theirs &current = Theirs::getDefault();
         for (Theirs *const owner : {static_cast<Theirs *>(this), &current}) {
             owner->unloadProg(prog);
-            if (const std::shared_ptr<detail::Twins> twins = detail::Twins::of(*owner))
-                twins->forget(twins->find(prog));
+            if (const std::shared_ptr<detail::ContextPrograms> programs = detail::ContextPrograms::of(*owner))
+                programs->forget(programs->find(prog));
         }
     }
 
-    // The rest are OpenCV's, giving this type. OpenCV ignores the argument of `getDefault`.
+    // The rest call OpenCV's, and return this type.
 
+#if OCLSHIM_OPENCV_HAS_EXECUTION_CONTEXT
+    // These releases ignore the argument, and OpenCV 5 has none.
     static Context &getDefault(bool = true) { return detail::viewAs<Context>(Theirs::getDefault()); }
     static Context fromHandle(void *context) { return Theirs::fromHandle(context); }
     static Context fromDevice(const cv::ocl::Device &device) { return Theirs::fromDevice(device); }
     static Context create(const std::string &configuration) { return Theirs::create(configuration); }
+#else
+    static Context &getDefault(bool initialize = true) {
+        return detail::viewAs<Context>(Theirs::getDefault(initialize));
+    }
+#endif
     bool create() { return Theirs::create(); }
     bool create(int dtype) { return Theirs::create(dtype); }
 
@@ -65,7 +72,12 @@ private:
     typedef cv::ocl::Context Theirs;
 };
 
-/// OpenCV's `OpenCLExecutionContext`. Its members are OpenCV's, giving the types of this namespace.
+/// The same object as this type, for a function that returns a reference to OpenCV's:
+/// `Context &context = asContext(cv::ogl::ocl::initializeContextFromGL());`
+inline Context &asContext(cv::ocl::Context &context) { return detail::viewAs<Context>(context); }
+
+#if OCLSHIM_OPENCV_HAS_EXECUTION_CONTEXT
+/// OpenCV's `OpenCLExecutionContext`. Its members call OpenCV's, and return the types of this namespace.
 class OpenCLExecutionContext : public cv::ocl::OpenCLExecutionContext {
 public:
     OpenCLExecutionContext() = default;
@@ -100,6 +112,7 @@ public:
 private:
     typedef cv::ocl::OpenCLExecutionContext Theirs;
 };
+#endif
 
 } // namespace opencv
 } // namespace oclshim

@@ -4,8 +4,8 @@
 #ifndef OCLSHIM_OPENCV_FUNCTIONS_HPP
 #define OCLSHIM_OPENCV_FUNCTIONS_HPP
 
+#include "context_programs.hpp"
 #include "source.hpp"
-#include "twins.hpp"
 
 #include <memory>
 
@@ -13,19 +13,21 @@ namespace oclshim {
 namespace opencv {
 namespace detail {
 
-inline cv::ocl::Program theirsOf(const SharedTwin &twin) { return twin ? twin->theirs : cv::ocl::Program(); }
+inline cv::ocl::Program theirsOf(const SharedProgram &pair) {
+    return pair ? pair->theirs : cv::ocl::Program();
+}
 
 } // namespace detail
 
 /// OpenCV's current context; empty if it has none.
 inline ocl::Context currentContext() {
-    const std::shared_ptr<detail::Twins> twins = detail::Twins::current();
-    return twins ? twins->context : ocl::Context();
+    const std::shared_ptr<detail::ContextPrograms> programs = detail::ContextPrograms::current();
+    return programs ? programs->context : ocl::Context();
 }
 
 /// A copy of OpenCV's source. OpenCV throws unless that was made from a string, or by our `ProgramSource`.
 inline ocl::ProgramSource fromOpenCV(const cv::ocl::ProgramSource &source) {
-    const detail::SharedPair pair = detail::SourcePairs::all().of(source);
+    const detail::SharedSource pair = detail::SourcePairs::all().of(source);
     return pair && !pair->ours.empty() ? pair->ours : ocl::ProgramSource(source.source());
 }
 
@@ -39,20 +41,20 @@ inline ocl::ProgramSource fromOpenCV(const cv::ocl::internal::ProgramEntry &entr
 /// cause. Throws if `program` is empty.
 inline cv::ocl::Program toOpenCV(const ocl::Program &program, cv::String &errmsg) {
     ocl::detail::require(!program.empty(), "the Program is empty", "opencv::toOpenCV");
-    const std::shared_ptr<detail::Twins> twins = detail::Twins::current();
-    return detail::theirsOf(twins ? twins->load(program, errmsg) : detail::noContext(&errmsg));
+    const std::shared_ptr<detail::ContextPrograms> programs = detail::ContextPrograms::current();
+    return detail::theirsOf(programs ? programs->load(program, errmsg) : detail::noContext(&errmsg));
 }
 
 /// `Context::getDefault().getProg`, for a source of <oclshim/ocl.hpp>.
 inline cv::ocl::Program getProg(const ocl::ProgramSource &source, const cv::String &flags,
                                 cv::String &errmsg) {
-    return detail::theirsOf(detail::Twins::get(source, flags, &errmsg));
+    return detail::theirsOf(detail::ContextPrograms::get(source, flags, &errmsg));
 }
 
 /// The same, for OpenCV's source.
 inline cv::ocl::Program getProg(const cv::ocl::ProgramSource &source, const cv::String &flags,
                                 cv::String &errmsg) {
-    return detail::theirsOf(detail::Twins::get(ProgramSource(source), flags, &errmsg));
+    return detail::theirsOf(detail::ContextPrograms::get(ProgramSource(source), flags, &errmsg));
 }
 
 /// The same, for a source that OpenCV's build generated.

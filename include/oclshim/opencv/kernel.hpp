@@ -4,8 +4,8 @@
 #ifndef OCLSHIM_OPENCV_KERNEL_HPP
 #define OCLSHIM_OPENCV_KERNEL_HPP
 
+#include "context_programs.hpp"
 #include "source.hpp"
-#include "twins.hpp"
 
 namespace oclshim {
 namespace opencv {
@@ -30,14 +30,14 @@ public:
     /// The same, of the program that `Program::create` gives. It is cheap enough for every frame.
     bool create(const char *kname, const ProgramSource &prog, const cv::String &buildopts,
                 cv::String *errmsg = nullptr) {
-        if (const detail::SharedTwin twin = detail::Twins::get(prog, buildopts, errmsg))
-            return create(kname, twin->theirs);
+        if (const detail::SharedProgram pair = detail::ContextPrograms::get(prog, buildopts, errmsg))
+            return create(kname, pair->theirs);
         if (p)
             *this = Kernel();
         return false;
     }
 
-    /// OpenCV's `args`, giving this type.
+    /// OpenCV's `args`, returning this type.
     template <typename... Arguments> Kernel &args(const Arguments &...arguments) {
         Theirs::args(arguments...);
         return *this;

@@ -9,13 +9,15 @@
 #include "program.hpp"
 #include "source.hpp"
 
-// Inside namespace cv, a `using namespace cv::ocl` that was left in a header would win over
-// `unqualified`, and nothing would go through oclshim. With ours in cv too, that fails to compile.
+// Inside namespace cv, a leftover `using namespace cv::ocl` would hide the names in `unqualified`, and
+// silently bypass oclshim. Declaring ours inside cv too makes that an "ambiguous name" error.
 namespace cv {
 namespace oclshim_classes {
 using ::oclshim::opencv::Context;
 using ::oclshim::opencv::Kernel;
+#if OCLSHIM_OPENCV_HAS_EXECUTION_CONTEXT
 using ::oclshim::opencv::OpenCLExecutionContext;
+#endif
 using ::oclshim::opencv::Program;
 using ::oclshim::opencv::ProgramSource;
 } // namespace oclshim_classes
@@ -58,7 +60,9 @@ using ::cv::ocl::OCL_VECTOR_DEFAULT;
 using ::cv::ocl::OCL_VECTOR_MAX;
 using ::cv::ocl::OCL_VECTOR_OWN;
 using ::cv::ocl::OclVectorStrategy;
+#if OCLSHIM_OPENCV_HAS_EXECUTION_CONTEXT
 using ::cv::ocl::OpenCLExecutionContextScope;
+#endif
 using ::cv::ocl::Platform;
 using ::cv::ocl::PlatformInfo;
 using ::cv::ocl::predictOptimalVectorWidth;

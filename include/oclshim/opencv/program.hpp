@@ -4,10 +4,11 @@
 #ifndef OCLSHIM_OPENCV_PROGRAM_HPP
 #define OCLSHIM_OPENCV_PROGRAM_HPP
 
+#include "context_programs.hpp"
 #include "source.hpp"
-#include "twins.hpp"
 
 #include <memory>
+#include <string>
 #include <utility>
 
 namespace oclshim {
@@ -21,7 +22,7 @@ public:
     Program() noexcept {}
     /// As `create` leaves it.
     Program(const ProgramSource &src, const cv::String &buildflags, cv::String &errmsg)
-        : Program(detail::Twins::get(src, buildflags, &errmsg)) {}
+        : Program(detail::ContextPrograms::get(src, buildflags, &errmsg)) {}
     /// OpenCV's program.
     Program(const cv::ocl::Program &prog) : Theirs(prog) {}
 
@@ -29,24 +30,30 @@ public:
     /// is empty, and `errmsg` has the log or the cause; otherwise `errmsg` is untouched.
     bool create(const ProgramSource &src, const cv::String &buildflags, cv::String &errmsg) {
         *this = Program(src, buildflags, errmsg);
-        return !empty();
+        return getImpl() != nullptr;
     }
 
     /// As `ocl::Program::write`.
-    bool write(cv::String &buf) const { return ours().write(buf); }
+    bool write(cv::String &buf) const {
+        std::string blob;
+        if (!ours().write(blob))
+            return false;
+        buf = std::move(blob);
+        return true;
+    }
     /// As `ocl::Program::read`, in OpenCV's current context.
     bool read(const cv::String &buf, const cv::String &buildflags) {
-        const std::shared_ptr<detail::Twins> twins = detail::Twins::current();
-        *this = Program(twins ? twins->read(buf, buildflags) : nullptr);
-        return !empty();
+        const std::shared_ptr<detail::ContextPrograms> programs = detail::ContextPrograms::current();
+        *this = Program(programs ? programs->read(buf, buildflags) : nullptr);
+        return getImpl() != nullptr;
     }
 
     /// As `ocl::Program::source`.
     const ProgramSource &source() const {
-        const Described &described =
-            source_.get([this] { return Described(*this, ProgramSource(ours().source())); });
-        return described.first.getImpl() == getImpl() ? described.second
-                                                      : ocl::detail::immortal<ProgramSource>();
+        const ProgramAndSource &known =
+            source_.get([this] { return ProgramAndSource(*this, ProgramSource(ours().source())); });
+        return known.first.getImpl() == getImpl() ? known.second
+                                                  : ocl::detail::neverDestroyed<ProgramSource>();
     }
 
     /// As `ocl::Program::getPrefix`.
@@ -55,27 +62,29 @@ public:
     /// or the flags are malformed.
     static cv::String getPrefix(const cv::String &buildflags) {
         const char *const function = "Program::getPrefix";
-        const std::shared_ptr<detail::Twins> twins = detail::Twins::current();
-        ocl::detail::require(twins != nullptr, "OpenCV has no OpenCL context", function);
-        return ocl::detail::textOrThrow(function, oclshim_context_opencv_prefix, twins->context.handle(),
+        const std::shared_ptr<detail::ContextPrograms> programs = detail::ContextPrograms::current();
+        ocl::detail::require(programs != nullptr, "OpenCV has no OpenCL context", function);
+        return ocl::detail::textOrThrow(function, oclshim_context_opencv_prefix, programs->context.handle(),
                                         buildflags.c_str());
     }
 
 private:
+    friend class Bundle;
     typedef cv::ocl::Program Theirs;
-    // Like `twin_`, it names its program, since another can be assigned through a reference to the base.
-    typedef std::pair<Theirs, ProgramSource> Described;
+    // The source is kept with its program, since another can be assigned through a reference to the base
+    // class.
+    typedef std::pair<Theirs, ProgramSource> ProgramAndSource;
 
-    explicit Program(detail::SharedTwin twin)
-        : Theirs(twin ? twin->theirs : Theirs()), twin_(std::move(twin)) {}
+    explicit Program(detail::SharedProgram pair)
+        : Theirs(pair ? pair->theirs : Theirs()), pair_(std::move(pair)) {}
 
     ocl::Program ours() const {
-        if (empty())
+        if (!getImpl())
             return ocl::Program();
-        if (twin_ && twin_->theirs.getImpl() == getImpl() && !twin_->ours.empty())
-            return twin_->ours;
-        const std::shared_ptr<detail::Twins> twins = detail::Twins::current();
-        const ocl::Program known = twins ? twins->find(*this) : ocl::Program();
+        if (pair_ && pair_->theirs.getImpl() == getImpl() && !pair_->ours.empty())
+            return pair_->ours;
+        const std::shared_ptr<detail::ContextPrograms> programs = detail::ContextPrograms::current();
+        const ocl::Program known = programs ? programs->find(*this) : ocl::Program();
         if (!known.empty())
             return known;
         ocl::detail::ProgramHandle adopted;
@@ -85,8 +94,8 @@ private:
         return ocl::Program(adopted.get());
     }
 
-    detail::SharedTwin twin_;
-    ocl::detail::Lazy<Described> source_;
+    detail::SharedProgram pair_;
+    ocl::detail::Lazy<ProgramAndSource> source_;
 };
 
 } // namespace opencv

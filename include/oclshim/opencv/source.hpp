@@ -6,6 +6,7 @@
 
 #include "../ocl/opencv_exception.hpp"
 #include "../ocl/source.hpp"
+#include "version.hpp"
 
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/core/ocl_genbase.hpp>
@@ -28,21 +29,25 @@ struct SourcePair {
     inline ~SourcePair();
 
     cv::ocl::ProgramSource theirs;
-    // Empty if OpenCV would not give up the content.
+    // Empty if OpenCV hides the content.
     ocl::ProgramSource ours;
     // What `theirs` points to, for a binary that no caller owns.
     std::vector<unsigned char> bytes;
+#if OCLSHIM_OPENCV_VERSION < 40000
+    // Here cv::String is not std::string.
+    ocl::detail::Lazy<cv::String> text;
+#endif
 };
 
-typedef std::shared_ptr<const SourcePair> SharedPair;
+typedef std::shared_ptr<const SourcePair> SharedSource;
 
 // The live pairs, by the address of OpenCV's object, which cannot be reused while the pair holds it.
 class SourcePairs {
 public:
-    static SourcePairs &all() { return ocl::detail::immortal<SourcePairs>(); }
+    static SourcePairs &all() { return ocl::detail::neverDestroyed<SourcePairs>(); }
 
-    SharedPair add(cv::ocl::ProgramSource theirs, ocl::ProgramSource ours,
-                   std::vector<unsigned char> bytes = std::vector<unsigned char>()) {
+    SharedSource add(cv::ocl::ProgramSource theirs, ocl::ProgramSource ours,
+                     std::vector<unsigned char> bytes = std::vector<unsigned char>()) {
         const std::shared_ptr<SourcePair> pair = std::make_shared<SourcePair>();
         pair->theirs = std::move(theirs);
         pair->ours = std::move(ours);
@@ -53,23 +58,23 @@ public:
     }
 
     // Null for an empty source.
-    SharedPair of(const cv::ocl::ProgramSource &theirs) {
-        SharedPair pair = find(theirs);
-        if (pair || theirs.empty())
+    SharedSource of(const cv::ocl::ProgramSource &theirs) {
+        SharedSource pair = find(theirs);
+        if (pair || !theirs.getImpl())
             return pair;
         const cv::String *const text = textOf(theirs);
         pair = add(theirs, text ? ocl::ProgramSource(*text) : ocl::ProgramSource());
-        keepForAWhile(pair, text ? text->size() : 0);
+        keepAmongRecent(pair, text ? text->size() : 0);
         return pair;
     }
 
     // OpenCV never frees the source that it makes for an entry, and so the pair stays too.
-    SharedPair of(const cv::ocl::internal::ProgramEntry &entry) {
+    SharedSource of(const cv::ocl::internal::ProgramEntry &entry) {
         const cv::ocl::ProgramSource &theirs = entry;
-        const SharedPair known = find(theirs);
+        const SharedSource known = find(theirs);
         if (known && !known->ours.empty())
             return known;
-        const SharedPair pair =
+        const SharedSource pair =
             add(theirs, ocl::ProgramSource(entry.module, entry.name, entry.programCode, cv::String()));
         const Lock lock(mutex_);
         generated_.push_back(pair);
@@ -88,24 +93,30 @@ private:
     typedef std::unordered_map<const void *, std::weak_ptr<const SourcePair>> Table;
     enum { MAX_RECENT_BYTES = 4 << 20, BYTES_PER_PAIR = 4096 };
 
+    // Null if OpenCV hides it. The only way to find that out is to catch OpenCV's exception.
     static const cv::String *textOf(const cv::ocl::ProgramSource &theirs) {
+#if OCLSHIM_HAS_EXCEPTIONS
         try {
             return &theirs.source();
         } catch (const cv::Exception &) {
             return nullptr;
         }
+#else
+        static_cast<void>(theirs);
+        return nullptr;
+#endif
     }
 
-    SharedPair find(const cv::ocl::ProgramSource &theirs) {
+    SharedSource find(const cv::ocl::ProgramSource &theirs) {
         const Lock lock(mutex_);
         const Table::const_iterator found = live_.find(theirs.getImpl());
         return found == live_.end() ? nullptr : found->second.lock();
     }
 
-    // Nothing tells us when the caller is done with a source of OpenCV's.
-    void keepForAWhile(const SharedPair &pair, size_t textSize) {
+    // Nothing tells us when the caller is done with a source of OpenCV's, so the latest few are kept.
+    void keepAmongRecent(const SharedSource &pair, size_t textSize) {
         // Declared first, since a pair's destructor takes the lock.
-        std::vector<SharedPair> dropped;
+        std::vector<SharedSource> dropped;
         const Lock lock(mutex_);
         for (; recentBytes_ > MAX_RECENT_BYTES; recent_.pop_front()) {
             dropped.push_back(recent_.front().first);
@@ -117,14 +128,14 @@ private:
 
     std::mutex mutex_;
     Table live_;
-    std::vector<SharedPair> generated_;
-    std::deque<std::pair<SharedPair, size_t>> recent_;
+    std::vector<SharedSource> generated_;
+    std::deque<std::pair<SharedSource, size_t>> recent_;
     size_t recentBytes_ = 0;
 };
 
 inline SourcePair::~SourcePair() { SourcePairs::all().removeIfDead(theirs); }
 
-class Twins;
+class ContextPrograms;
 
 } // namespace detail
 
@@ -146,8 +157,8 @@ public:
     /// A source that OpenCV's build generated, such as `ocl::imgproc::resize_oclsrc`.
     ProgramSource(const cv::ocl::internal::ProgramEntry &entry)
         : ProgramSource(detail::SourcePairs::all().of(entry)) {}
-    /// OpenCV's source. Unless that was made from a string or by this class, OpenCV keeps its
-    /// content to itself, and so builds it itself.
+    /// OpenCV's source. Unless that was made from a string or by this class, OpenCV hides its
+    /// content, and builds it without oclshim.
     ProgramSource(const cv::ocl::ProgramSource &prog) : ProgramSource(detail::SourcePairs::all().of(prog)) {}
     /// A source of <oclshim/ocl.hpp>, such as a SPIR-V module.
     explicit ProgramSource(const ocl::ProgramSource &prog) : ProgramSource(pairOurs(prog)) {}
@@ -171,36 +182,42 @@ public:
 
     /// Its text, also of a generated source. Throws if it is empty, or is not text.
     const cv::String &source() const {
-        return isPaired() && !pair_->ours.empty() ? pair_->ours.source() : Theirs::source();
+        if (!isPaired() || pair_->ours.empty())
+            return Theirs::source();
+#if OCLSHIM_OPENCV_VERSION < 40000
+        return pair_->text.get([this] { return cv::String(pair_->ours.source()); });
+#else
+        return pair_->ours.source();
+#endif
     }
     /// As `ocl::ProgramSource::hash`.
     hash_t hash() const { return ours().hash(); }
 
 private:
-    friend class detail::Twins;
+    friend class detail::ContextPrograms;
     typedef cv::ocl::ProgramSource Theirs;
 
-    explicit ProgramSource(detail::SharedPair pair)
+    explicit ProgramSource(detail::SharedSource pair)
         : Theirs(pair ? pair->theirs : Theirs()), pair_(std::move(pair)) {}
 
-    // Not so once another source has been assigned through a reference to the base.
+    // False once another source has been assigned through a reference to the base class.
     bool isPaired() const { return pair_ && pair_->theirs.getImpl() == getImpl(); }
 
     ocl::ProgramSource ours() const {
-        const detail::SharedPair pair = detail::SourcePairs::all().of(*this);
+        const detail::SharedSource pair = detail::SourcePairs::all().of(*this);
         return pair ? pair->ours : ocl::ProgramSource();
     }
 
-    static detail::SharedPair pairText(const ocl::ProgramSource &own, const cv::String &module,
-                                       const cv::String &name, const cv::String &text,
-                                       const cv::String &codeHash) {
-        // Given no hash, OpenCV would take a second, slower one.
-        const bool lendsHash = codeHash.empty() && own.fault().empty();
+    static detail::SharedSource pairText(const ocl::ProgramSource &own, const cv::String &module,
+                                         const cv::String &name, const cv::String &text,
+                                         const cv::String &codeHash) {
+        // Without a hash, OpenCV would compute one of its own, more slowly.
+        const bool usesOurHash = codeHash.empty() && own.fault().empty();
         return detail::SourcePairs::all().add(
-            Theirs(module, name, text, lendsHash ? std::to_string(own.hash()) : codeHash), own);
+            Theirs(module, name, text, usesOurHash ? cv::String(std::to_string(own.hash())) : codeHash), own);
     }
 
-    static detail::SharedPair pairOurs(const ocl::ProgramSource &own) {
+    static detail::SharedSource pairOurs(const ocl::ProgramSource &own) {
         if (own.empty())
             return nullptr;
         uint32_t kind = OCLSHIM_SOURCE_TEXT;
@@ -213,7 +230,7 @@ private:
         return detail::SourcePairs::all().add(theirs, own, std::move(bytes));
     }
 
-    detail::SharedPair pair_;
+    detail::SharedSource pair_;
 };
 
 } // namespace opencv

@@ -2,7 +2,7 @@ include ../../support/suite.mk
 
 OPENCV ?= -isystem /usr/include/opencv4
 OLDEST ?= c++11
-PORT := $(ROOT)/tests/apps/opencv/port.sed
+MIGRATE := $(STAGE)/share/oclshim/migrate_opencv.py
 LIBS := $(OCLSHIM) -lOpenCL -lpthread
 HEADERS := $(wildcard $(STAGE)/include/oclshim/*.hpp $(STAGE)/include/oclshim/o*/*.hpp) $(STAGE)/include/oclshim.h
 STRICT := $(WARNINGS) -Wpedantic -Wshadow -Wconversion -Wold-style-cast -I$(STAGE)/include $(OPENCV)
@@ -13,12 +13,13 @@ TWICE := $(patsubst %,$(OUT)/twice/%.11,ocl opencv $(PARTS)) $(patsubst %,$(OUT)
 
 CHECKS := $(OUT)/signatures.txt $(OUT)/names.txt
 
-build: $(addprefix $(OUT)/,opencv beside real ours repeat plugin.so k.spir k.spv clang.ok misuse.ok) $(MOCK) \
+build: $(addprefix $(OUT)/,opencv beside real ours repeat limited plugin.so k.spir k.spv clang.ok misuse.ok) $(MOCK) \
 	$(CHECKS) $(TWICE)
 
 test: build
 	@cat $(CHECKS)
 	@echo "$(words $(TWICE)) headers and standards link from two translation units"
+	python3 -B migration.py $(MIGRATE)
 	$(OUT)/opencv
 	$(OUT)/beside
 
@@ -32,14 +33,19 @@ $(OUT)/beside $(OUT)/real $(OUT)/ours: %: %.o $(HARNESS)
 $(OUT)/repeat: $(OUT)/repeat.o
 	$(CXX) $^ -o $@ $(OCLSHIM)
 
+# No exceptions, and the code for OpenCV 4.2. conda-forge's 4.2 has no OpenCL, so that code is run on this one.
+$(OUT)/limited: limited.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++11 $(STRICT) -MMD -MP -fno-exceptions -DOCLSHIM_OPENCV_VERSION=40200 $< -o $@ $(OCLSHIM) -lopencv_core
+
 # The plug-in exports only `use`, since exported inline variables would stop dlclose from unloading it.
 $(OUT)/plugin.so: plugin.cpp
 	@mkdir -p $(@D)
 	echo '{ global: use; local: *; };' >$@.map
 	$(CXX) $(CPPFLAGS) $(OPENCV) $(CXXFLAGS) -shared -fPIC -Wl,--version-script=$@.map $< -o $@ $(OCLSHIM) -lopencv_core
 
-$(OUT)/beside: $(OUT)/dropin.o
-$(OUT)/beside.o $(OUT)/dropin.o: CPPFLAGS += $(OPENCV)
+$(OUT)/beside: $(OUT)/dropin.o $(OUT)/bundle.o
+$(OUT)/beside.o $(OUT)/dropin.o $(OUT)/bundle.o: CPPFLAGS += $(OPENCV)
 
 $(OUT)/real.o $(OUT)/ours.o: $(OUT)/%.o: scenarios.cpp
 	@mkdir -p $(@D)
@@ -62,13 +68,19 @@ $(CHECKS): $(OUT)/%.txt: %.py signatures.py $(HEADERS)
 .PHONY: headers
 headers: $(CHECKS) $(OUT)/misuse.ok
 	echo '#include <oclshim/opencv.hpp>' | $(CXX) -std=$(OLDEST) $(STRICT) -x c++ -fsyntax-only -
-	$(CXX) $(filter-out -MMD -MP,$(CPPFLAGS)) $(OPENCV) $(CXXFLAGS) -fsyntax-only beside.cpp dropin.cpp
+	$(CXX) $(filter-out -MMD -MP,$(CPPFLAGS)) $(OPENCV) $(CXXFLAGS) -fsyntax-only beside.cpp dropin.cpp bundle.cpp
 	@cat $(CHECKS)
 
+# What an old release of OpenCV can check. The package suite runs this.
+.PHONY: old-headers
+old-headers: $(OUT)/misuse.ok
+	$(CXX) -std=c++11 $(STRICT) -fsyntax-only limited.cpp
+
 # edited.cpp is only half moved to oclshim. It must give exactly this error, and not silently use OpenCV's Kernel.
-$(OUT)/misuse.ok: edited.cpp $(PORT) $(HEADERS)
+$(OUT)/misuse.ok: edited.cpp $(MIGRATE) $(HEADERS)
 	@mkdir -p $(@D)
-	printf '\357\273\277' | cat - $< | sed -E -f $(PORT) | LC_ALL=C $(CXX) -std=c++17 $(STRICT) -x c++ -fsyntax-only - 2>&1 | \
+	cp $< $(OUT)/edited.cpp && $(MIGRATE) $(OUT)/edited.cpp >/dev/null
+	LC_ALL=C $(CXX) -std=c++17 $(STRICT) -fsyntax-only $(OUT)/edited.cpp 2>&1 | \
 		grep 'error' >$@.new; test "$$(cut -d ' ' -f 2- $@.new)" = "error: reference to 'Kernel' is ambiguous" || { cat $@.new; exit 1; }
 	touch $@
 

@@ -128,6 +128,16 @@ TEST(same_appended_flags_for_each_vendor, "mock") {
     }
 }
 
+// OpenCV 4.6 does not know this name. Later releases do.
+TEST(differs_in_knowing_intels_name_on_macos, "mock") {
+    const Variables notes = account_of("ours", {"appended_flags"},
+                                       {{"MOCK_VENDOR", "Intel Inc."},
+                                        {"OPENCV_OPENCL_BUILD_EXTRA_OPTIONS", "-D V=INTEL_DEVICE"}})
+                                .notes;
+    CHECK_EQ(notes.at("Device::getDefault().vendorID()"), "2");
+    CHECK_EQ(notes.at("value_of(text)"), "1");
+}
+
 TEST(same_empty_objects, "mock") {
     CHECK_EQ(compare({"empty_objects"}).ours.notes.at("binary_of(Program()).size()"), ASSERTION);
 }

@@ -4,6 +4,7 @@
 #include "mock.hpp"
 #include "programs.hpp"
 
+#include <csignal>
 #include <dlfcn.h>
 #include <malloc.h>
 
@@ -249,6 +250,34 @@ TEST(a_failure_is_remembered_however_the_driver_words_it, "rusticl") {
     }
 }
 
+STEP(two_failures_on_every_frame) {
+    for (int frame = 0; frame < 3; frame++) {
+        CHECK(Kernel("k", toy::broken_oclsrc, "-D V=1").empty());
+        CHECK(Program(ProgramSource(K), "-D V=nonsense", errmsg).empty());
+        CHECK(!Kernel("k", toy::k_oclsrc, "-D V=1").empty());
+    }
+}
+
+TEST(each_failed_build_prints_its_log_once, "mock rusticl") {
+    start();
+    const std::string printed = Process::step("two_failures_on_every_frame").succeed();
+    CHECK_HAS(printed,
+              "OpenCL program build log: toy/broken\nStatus -11: CL_BUILD_PROGRAM_FAILURE\n-D V=1\n");
+    CHECK_HAS(printed, "no luck");
+    CHECK_EQ(count_of(printed, "OpenCL program build log"), 2);
+}
+
+TEST(it_works_without_exceptions_and_with_the_code_for_old_releases, "rusticl pocl") {
+    start();
+    const std::string limited = project_path("build/tests/opencv/limited");
+    CHECK_HAS(Process({limited}).succeed(), "values 7 7 8, compiled 2");
+    shim::wait_for_stores();
+    CHECK_HAS(Process({limited}).succeed(), "values 7 7 8, compiled 0");
+    const Ended misused = Process({limited, "misuse"}).wait();
+    CHECK_EQ(misused.status, 128 + SIGABRT);
+    CHECK_HAS(misused.err, "the ProgramSource is empty");
+}
+
 TEST(an_edited_header_is_noticed_and_its_old_program_let_go, "mock") {
     start();
     for (const uint32_t mode : {OCLSHIM_CACHE_ON, OCLSHIM_CACHE_OFF}) {
@@ -275,7 +304,7 @@ TEST(a_program_in_use_outlasts_any_number_of_others, "mock") {
               !Kernel("k", source, cv::format("-D V=%d", value)).empty());
     CHECK_EQ(mock::source_builds(), 1101);
     CHECK_EQ(mock::binaries_received(), 1101);
-    // Ours, and OpenCV's twin of it.
+    // Ours, and OpenCV's copy of it.
     CHECK(mock::live("program") <= 2 * 1024);
 }
 

@@ -1,8 +1,12 @@
-// Spellings of cv::ocl, to be compiled after the mechanical edit.
+// Spellings of cv::ocl, to be compiled after migrate_opencv.py has edited them.
+#define OPENCV_TRAITS_ENABLE_DEPRECATED
+#include <opencv2/core/opengl.hpp>
 #include <type_traits>
 
+static_assert(cv::DataType<unsigned>::generic_type, "the macro above took effect");
+
 #define IS_OURS(...) static_assert(std::is_same<__VA_ARGS__, oclshim::opencv::Kernel>::value, "")
-// Which the edit passes over.
+// The script does not see through this macro.
 #define THEIRS(name) cv::name
 
 IS_OURS(cv::ocl::Kernel);
@@ -10,6 +14,20 @@ IS_OURS(::cv::ocl::Kernel);
 
 namespace alias = cv::ocl;
 IS_OURS(alias::Kernel);
+
+inline cv::ocl::Context &context_of_opengl() {
+    cv::ocl::Context &context = cv::ogl::ocl::initializeContextFromGL();
+    return context;
+}
+
+namespace app {
+namespace ocl {
+struct Kernel {
+    int own;
+};
+} // namespace ocl
+static_assert(sizeof(ocl::Kernel::own), "");
+} // namespace app
 
 namespace directive {
 using namespace ::cv::ocl;

@@ -99,7 +99,11 @@ pub fn report_outcome(
 }
 
 fn record(request: &Request, dir: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
-    let bytes = request.inputs.record(&request.recipe)?.encode();
+    let bytes = match &request.relocated {
+        // The copies of a bundle's headers are temporary, so their paths must not be recorded.
+        Some(relocated) => relocated.original.encode(),
+        None => request.inputs.record(&request.recipe)?.encode(),
+    };
     let path = dir.join(&blake3::hash(&bytes).to_hex()[..32]).with_extension(recording::EXTENSION);
     // One that is there may have gained launches since.
     if files::read(&path, MAX_BLOB_SIZE).and_then(|existing| Recorded::decode(&existing)).is_err() {

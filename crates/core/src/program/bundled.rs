@@ -16,7 +16,7 @@ use crate::compile::Entries;
 use crate::format::bundle::{self, Bundle, PackedProgram};
 use crate::format::{Entry, Recorded, Writer};
 use crate::inputs;
-use crate::model::{Flags, Identity, Origin};
+use crate::model::{Flags, Identity, Kind, Origin, Recipe, SentFlags, opencv};
 use crate::opencl::{Target, choose_targets};
 use crate::report::counters::{self, Counter};
 use crate::report::log;
@@ -31,11 +31,15 @@ impl Program {
         flags: &[u8],
         options: &Options,
     ) -> Made {
-        let (started, packed) = (Instant::now(), bundle.program(name, &Flags::parse(flags)?)?);
+        let (started, flags) = (Instant::now(), Flags::parse(flags)?);
         let (targets, settings) = (
             choose_targets(&context.compiler.targets, &options.devices)?,
             Settings::of_context(&context.settings()),
         );
+        let packed = match options.opencv_flags {
+            true => with_opencv_flags(bundle, name, flags, &targets[0].identity)?,
+            false => bundle.program(name, &flags)?,
+        };
         if let Some(recorded) = packed.source.clone().filter(|_| options.bypass_cache) {
             return build(context, recorded, options);
         }
@@ -61,6 +65,50 @@ impl Program {
             (Err(why), None) => Err(why),
         }
     }
+}
+
+/// The program with the flags that OpenCV adds for `device`. If it was not packed with them, the result has its
+/// source and no binary.
+fn with_opencv_flags(bundle: &Bundle, name: &[u8], given: Flags, device: &Identity) -> Result<PackedProgram> {
+    let all = bundle.programs_named(name)?;
+    let plain_flags: Vec<Flags> =
+        all.iter().map(|program| opencv::without_vendor_macros(&program.flags)).collect::<Result<_>>()?;
+    // No flags mean the only set that the name has, whichever vendors it was packed for.
+    let is_the_only_set = |set: &&Flags| plain_flags.iter().all(|other| other.canonical() == set.canonical());
+    let only_set = plain_flags.first().filter(is_the_only_set).filter(|_| given.canonical().is_empty());
+    let flags = only_set.cloned().unwrap_or(given);
+
+    let is_text =
+        |recorded: &Recorded| recorded.recipe.source().is_some_and(|source| source.kind() == Kind::Text);
+    if !all.iter().flat_map(|program| &program.source).all(is_text) {
+        return bundle.program(name, &flags);
+    }
+    let wanted = opencv::extend_flags(flags.clone(), Kind::Text, opencv::vendor_macro(device))?;
+    let has_these_flags = |(_, plain): &(_, &Flags)| plain.canonical() == flags.canonical();
+    let candidates =
+        Vec::from_iter(all.into_iter().zip(&plain_flags).filter(has_these_flags).map(|pair| pair.0));
+    if candidates.is_empty() {
+        // That also knows other spellings of the flags, and otherwise says which the bundle has.
+        return bundle.program(name, &wanted);
+    }
+    if let Some(exact) = candidates.iter().find(|program| program.flags == wanted.canonical()) {
+        return Ok(exact.clone());
+    }
+    let source_alone = |mut program: PackedProgram| {
+        let recorded = program.source.as_mut()?;
+        let source = recorded.recipe.source()?.clone();
+        recorded.recipe = Arc::new(Recipe::Build { source, flags: SentFlags::canonical(wanted.clone()) });
+        program.binaries.clear();
+        Some(program)
+    };
+    candidates.into_iter().find_map(source_alone).ok_or_else(|| {
+        let [name, wanted] = [name, wanted.canonical()].map(quoted);
+        let message = format!(
+            "the bundle has neither the source of {name} nor a binary with the flags {wanted}; \
+             pack it for this device with --opencv"
+        );
+        Error::new(OCLSHIM_ERROR_FLAGS_MISMATCH, message)
+    })
 }
 
 /// Also gives whether it was loaded from the bundle now, rather than found in the context.

@@ -24,7 +24,11 @@ impl Options {
     /// The caller's flags, and those that the source and these options add.
     pub(super) fn full_flags(&self, given: Flags, kind: Kind, targets: &[Target]) -> Result<Flags> {
         let flags = kind.complete(given)?;
-        if self.opencv_flags { opencv::extend_flags(flags, kind, &targets[0].identity) } else { Ok(flags) }
+        if self.opencv_flags {
+            opencv::extend_flags(flags, kind, opencv::vendor_macro(&targets[0].identity))
+        } else {
+            Ok(flags)
+        }
     }
 
     /// `recipe` as the library sends it: with full flags, in their canonical form, that will not crash the driver.

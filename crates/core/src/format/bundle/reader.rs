@@ -129,6 +129,19 @@ impl Bundle {
         PackedProgram::decode(&self.bytes(slot.offset, slot.size)?)
     }
 
+    /// Every program of that name.
+    pub fn programs_named(&self, name: &[u8]) -> Result<Vec<PackedProgram>> {
+        let (mut first, mut end) = (0, self.program_count());
+        while first < end {
+            let middle = first.midpoint(end);
+            if *self.program_at(middle)?.name < *name { first = middle + 1 } else { end = middle }
+        }
+        (first..self.program_count())
+            .map(|index| self.program_at(index))
+            .take_while(|program| program.as_ref().map_or(true, |program| program.name == name))
+            .collect()
+    }
+
     /// No flags also mean the only program of that name, whatever its flags.
     pub fn program(&self, name: &[u8], flags: &Flags) -> Result<PackedProgram> {
         let find = |flags: Option<&[u8]>| -> Result<Option<PackedProgram>> {
