@@ -33,6 +33,7 @@ add_custom_target(oclshim_build ALL
 include("${PROJECT_SOURCE_DIR}/packaging/cmake/oclshimTargets.cmake")
 include("${PROJECT_SOURCE_DIR}/packaging/cmake/oclshimCheckKernels.cmake")
 include("${PROJECT_SOURCE_DIR}/packaging/cmake/oclshimEmbedKernels.cmake")
+include("${PROJECT_SOURCE_DIR}/packaging/cmake/oclshimInstallRuntime.cmake")
 _oclshim_import_targets("${stage}" "${PROJECT_SOURCE_DIR}/include" GLOBAL)
 foreach(name command oclshim static opencl)
   add_dependencies(oclshim::${name} oclshim_build)

@@ -36,4 +36,5 @@ string(MAKE_C_IDENTIFIER "${OCLSHIM_RUST_TARGET}" name)
 string(TOUPPER "${name}" upper_name)
 # The command that is built cannot run here, so the manual page and completions that it prints are left out.
 set(cargo_variables "CARGO_BUILD_TARGET=${OCLSHIM_RUST_TARGET}" "CARGO_TARGET_${upper_name}_LINKER=${script}"
-    "CC_${name}=${script}" "AR_${name}=${CMAKE_AR}" HOST_OCLSHIM=)
+    "CC_${name}=${script}" "AR_${name}=${CMAKE_AR}" HOST_OCLSHIM=
+    "LD=${CMAKE_LINKER}" "OBJCOPY=${CMAKE_OBJCOPY}" "NM=${CMAKE_NM}" "AR=${CMAKE_AR}")

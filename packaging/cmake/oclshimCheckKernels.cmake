@@ -15,7 +15,7 @@ if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
 endif()
 
 # CMake 3.22 and earlier misread those rules, and none needs them.
-function(_oclshim_mend_depfile command depfile)
+function(_oclshim_fix_depfile command depfile)
   set("${command}" "${CMAKE_COMMAND}" "-DDEPFILE=${depfile}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}" PARENT_SCOPE)
 endfunction()
 
@@ -58,12 +58,12 @@ function(oclshim_check_kernels target)
     string(MD5 id "${target}\n${kernel}\n${arg_DEVICE}\n${arg_FLAGS}")
     set(stamp "${folder}/${id}")
     file(RELATIVE_PATH shown "${base}" "${kernel}")
-    _oclshim_mend_depfile(mend_depfile "${stamp}.d")
+    _oclshim_fix_depfile(fix_depfile "${stamp}.d")
     add_custom_command(OUTPUT "${stamp}"
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
       COMMAND oclshim::command build "${kernel}" --depfile "${stamp}.d" --depfile-target "${stamp}"
               ${options} -- ${arg_FLAGS}
-      COMMAND ${mend_depfile}
+      COMMAND ${fix_depfile}
       COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
       DEPENDS "${kernel}" oclshim::command
       DEPFILE "${stamp}.d"

@@ -9,6 +9,7 @@ endif()
 include("${CMAKE_CURRENT_LIST_DIR}/oclshimTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/oclshimCheckKernels.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/oclshimEmbedKernels.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/oclshimInstallRuntime.cmake")
 
 if(NOT TARGET oclshim::oclshim)
   # The real path, since /lib may be a link to /usr/lib.

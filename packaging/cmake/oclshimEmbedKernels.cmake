@@ -1,8 +1,9 @@
 # oclshim_embed_kernels(<target> NAME <symbol> [KERNELS <file>...] [FLAGS <flag>...] [DEVICE <selector>]
-#                       [BUNDLES <file>...] [STRIP_SOURCE])
+#                       [RECORDINGS <folder>...] [BUNDLES <file>...] [OPENCV] [STRIP_SOURCE])
 #
-# Packs the kernels, merged with any BUNDLES, and compiles the bundle into <target>. "<symbol>.h" declares
-# <symbol> and <symbol>_size, for oclshim_bundle_open. KERNELS defaults to the target's .cl sources.
+# Packs the kernels and the RECORDINGS, merged with any BUNDLES, and compiles the bundle into <target>.
+# "<symbol>.h" declares <symbol> and <symbol>_size, for oclshim_bundle_open. KERNELS defaults to the target's
+# .cl sources. OPENCV packs them for the C++ classes, with the flags that OpenCV adds for each device.
 # With OCLSHIM_CHECK_KERNELS off nothing is built, and the bundle has their source alone.
 
 cmake_policy(VERSION 3.20...3.25)
@@ -18,11 +19,11 @@ if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
 endif()
 
 function(oclshim_embed_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg STRIP_SOURCE "NAME;DEVICE" "KERNELS;FLAGS;BUNDLES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OPENCV;STRIP_SOURCE" "NAME;DEVICE" "KERNELS;FLAGS;RECORDINGS;BUNDLES")
   if(NOT TARGET "${target}")
     message(FATAL_ERROR "oclshim_embed_kernels: there is no target named \"${target}\"")
   elseif(DEFINED arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "oclshim_embed_kernels: \"${arg_UNPARSED_ARGUMENTS}\" must follow KERNELS, FLAGS or BUNDLES")
+    message(FATAL_ERROR "oclshim_embed_kernels: \"${arg_UNPARSED_ARGUMENTS}\" must follow KERNELS, FLAGS, RECORDINGS or BUNDLES")
   elseif(NOT arg_NAME MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
     message(FATAL_ERROR "oclshim_embed_kernels: give NAME, and make it a C identifier")
   endif()
@@ -31,12 +32,12 @@ function(oclshim_embed_kernels target)
     list(FILTER arg_KERNELS INCLUDE REGEX "\\.cl$")
   endif()
   set(inputs "")
-  foreach(input IN LISTS arg_KERNELS arg_BUNDLES)
+  foreach(input IN LISTS arg_KERNELS arg_RECORDINGS arg_BUNDLES)
     get_filename_component(input "${input}" ABSOLUTE)
     list(APPEND inputs "${input}")
   endforeach()
   if(inputs STREQUAL "")
-    message(FATAL_ERROR "oclshim_embed_kernels: \"${target}\" has no .cl source; add one, or give KERNELS or BUNDLES")
+    message(FATAL_ERROR "oclshim_embed_kernels: \"${target}\" has no .cl source; add one, or give KERNELS, RECORDINGS or BUNDLES")
   endif()
 
   set(options "")
@@ -44,6 +45,9 @@ function(oclshim_embed_kernels target)
     list(APPEND options --source-only)
   elseif(DEFINED arg_DEVICE)
     list(APPEND options --device "${arg_DEVICE}")
+  endif()
+  if(arg_OPENCV)
+    list(APPEND options --opencv)
   endif()
   if(arg_STRIP_SOURCE)
     list(APPEND options --strip-source)
@@ -75,10 +79,10 @@ extern const size_t @arg_NAME@_size;
       set(command "${OCLSHIM_HOST_COMMAND}")
     endif()
   endif()
-  _oclshim_mend_depfile(mend_depfile "${bundle}.d")
+  _oclshim_fix_depfile(fix_depfile "${bundle}.d")
   add_custom_command(OUTPUT "${bundle}"
     COMMAND "${command}" pack --quiet ${inputs} -o "${bundle}" --depfile "${bundle}.d" ${options} -- ${arg_FLAGS}
-    COMMAND ${mend_depfile}
+    COMMAND ${fix_depfile}
     DEPENDS ${inputs} "${command}"
     DEPFILE "${bundle}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

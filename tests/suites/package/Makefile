@@ -11,7 +11,7 @@ export DOWNLOADS := $(OCLSHIM_TEST_DOWNLOADS)
 build:
 
 test:
-	$(SUPPORT)/run-cases.sh steps.sh installed.sh kernel-checks.sh embedded.sh release.sh
+	$(SUPPORT)/run-cases.sh steps.sh installed.sh kernel-checks.sh embedded.sh shipped.sh release.sh old-opencv.sh
 
 .PHONY: routes
 routes:

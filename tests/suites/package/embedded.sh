@@ -26,3 +26,13 @@ test_cross_build_packs_with_the_build_machines_command() {
         "-DCMAKE_PREFIX_PATH=$PWD/target" "-DEXAMPLES=$root/examples-c"
     OCL_ICD_VENDORS=/nonexistent cmake --build built
 }
+
+test_kernels_are_embedded_with_opencvs_flags() {
+    use_fast_driver
+    cp -r "$here/embedded" source
+    sed -i 's/NAME app_kernels/& OPENCV/' source/CMakeLists.txt
+    echo "#define FACTOR EXTRA" >source/kernels/factor.h
+    cmake -S source -B built -Werror=dev "-DCMAKE_PREFIX_PATH=$stage" "-DEXAMPLES=$root/examples-c"
+    OPENCV_OPENCL_BUILD_EXTRA_OPTIONS="-D EXTRA=5" cmake --build built
+    prints "35, from the bundle" built/app
+}

@@ -47,9 +47,10 @@ test_kernel_checks_name_the_device_and_can_be_turned_off() {
     lacks Checking build_checked
 }
 
+# configure_call ARGUMENTS [FUNCTION]
 configure_call() {
     printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(p NONE)' 'find_package(oclshim REQUIRED)' \
-        'add_custom_target(app)' "oclshim_check_kernels($1)" >CMakeLists.txt
+        'add_custom_target(app)' "${2:-oclshim_check_kernels}($1)" >CMakeLists.txt
     cmake -B built "-DCMAKE_PREFIX_PATH=$stage"
 }
 
