@@ -6,26 +6,22 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use once_cell::unsync::OnceCell;
-
 use super::conditions::KnownMacros;
-use super::definitions::Definitions;
+use super::in_memory::{InMemory, Program};
 use super::macros::Expander;
 use super::options::{self, SearchDirs};
-use super::pasting::{FILE_TESTS, PATH_MACROS, TIME_MACROS, first_pasted};
 use super::places::{self, Places};
 use super::scan::{self, Include, MAX_LOOKUPS, Scan, check_count};
 use super::stamp::{PathState, Stamp};
 use super::sweep::sweep;
 use super::texts::Text;
+use super::tree::{Found, Tree};
 use crate::base::limits::MAX_SOURCE_SIZE;
 use crate::base::{Result, quoted};
-use crate::driver::Profile;
 use crate::format::Writer;
-use crate::model::{Bypass, Flags, Key, Reason, Source};
+use crate::model::{Bypass, Reason, Source};
 use crate::os::files::{FileId, FileKind};
 use crate::os::{files, paths};
 
@@ -45,65 +41,7 @@ pub enum Rules {
     Version1,
 }
 
-/// What the compiler is given.
-pub struct Program<'a> {
-    /// The source, then its headers in memory.
-    pub texts: &'a [&'a Source],
-    /// They end with `injected_flags`.
-    pub flags: &'a Flags,
-    pub injected_flags: &'a [u8],
-    /// The flags have a tab or a newline, after which some drivers lose an option.
-    pub may_lose_options: bool,
-    pub profile: &'a Profile,
-}
-
-#[derive(Debug)]
-pub struct Found {
-    /// As it is first included.
-    pub name: Vec<u8>,
-    /// The first path to it.
-    pub file: PathBuf,
-    /// The paths that reach it through the working directory or the flags.
-    pub paths: Vec<PathBuf>,
-    pub text: Arc<Text>,
-}
-
-/// All that a source's includes depend on.
-#[derive(Debug, Default)]
-pub struct Tree {
-    pub headers: Vec<Found>,
-    /// Of which header is in which place. It has no path, so a project may move.
-    pub search_digest: Key,
-    /// Of that and the headers' contents. `None` if nothing is included.
-    pub digest: Option<Key>,
-    /// A header may expand `__FILE__`, perhaps through a macro of the source's.
-    pub uses_file_macro: bool,
-    /// The first reason why this may not be all. The rest then holds what the program probably reads.
-    pub uncacheable_reason: Option<Bypass>,
-    /// Not even that is known.
-    pub is_unknown: bool,
-    /// Their stamps are in no key, but show an edit that was undone during a build.
-    pub paths_tried: Vec<(PathBuf, PathState)>,
-    /// The paths in the project that were tried, and held nothing.
-    pub missing: Vec<PathBuf>,
-    /// Folders whose names were read. A build may well write there, so they count in no comparison.
-    pub listed_folders: Vec<(PathBuf, Stamp)>,
-    /// When the first path was tried.
-    pub started: Option<SystemTime>,
-}
-
-impl PartialEq for Tree {
-    fn eq(&self, other: &Tree) -> bool {
-        (self.digest, &self.uncacheable_reason, &self.paths_tried)
-            == (other.digest, &other.uncacheable_reason, &other.paths_tried)
-    }
-}
-
 impl Tree {
-    pub fn unknown(why: Bypass) -> Tree {
-        Tree { uncacheable_reason: Some(why), is_unknown: true, ..Tree::default() }
-    }
-
     /// Fails if not even the likely files are known.
     pub fn gather(program: &Program, rules: Rules) -> Result<Tree, Bypass> {
         let mut of_flags = options::scan(program.flags)?;
@@ -115,7 +53,7 @@ impl Tree {
         let of_texts = program.texts.iter().map(|text| scan::scan(text.bytes()));
         let scans: Vec<Scan> = [of_flags].into_iter().chain(of_texts).collect();
 
-        let in_memory = InMemory { program, scans: &scans, definitions: OnceCell::new() };
+        let in_memory = InMemory::new(program, &scans);
         let mut tree = Tree {
             uncacheable_reason: scans.iter().find_map(|scan| scan.uncacheable_reason.clone()),
             ..Tree::default()
@@ -142,51 +80,6 @@ impl Tree {
             Err(why) => Err(walk.tree.uncacheable_reason.unwrap_or(why)),
         }
     }
-
-    fn note(&mut self, why: Bypass) {
-        self.uncacheable_reason.get_or_insert(why);
-    }
-}
-
-/// The flags, and then the program's texts.
-struct InMemory<'a> {
-    program: &'a Program<'a>,
-    scans: &'a [Scan],
-    definitions: OnceCell<Vec<Definitions>>,
-}
-
-impl InMemory<'_> {
-    /// Those of the flags, of each text, and of each of `headers`.
-    fn definitions_with<'a>(&'a self, headers: &'a [Arc<Text>]) -> Vec<&'a Definitions> {
-        let own = self.definitions.get_or_init(|| {
-            let of_texts = self.program.texts.iter().map(|text| scan::definitions(text.bytes()));
-            [options::definitions(self.program.flags)].into_iter().chain(of_texts).collect()
-        });
-        own.iter().chain(headers.iter().map(|text| text.definitions())).collect()
-    }
-
-    /// Notes the special names that `##` could make. Gives whether one of them looks for files.
-    fn check_pasting(&self, tree: &mut Tree) -> bool {
-        let scans = || self.scans.iter().chain(tree.headers.iter().map(|found| &found.text.scan));
-        if !scans().any(|scan| scan.has_paste) || !scans().any(|scan| scan.has_first_piece) {
-            return false;
-        }
-        let headers = texts_of(tree);
-        let all = self.definitions_with(&headers);
-        let has_piece =
-            |piece: &[u8]| all.iter().any(|text| text.are_incomplete || text.pieces.contains(piece));
-        let [time, file_test, path] =
-            [&TIME_MACROS[..], &FILE_TESTS, &PATH_MACROS].map(|names| first_pasted(names, &has_piece));
-        for (reason, name) in [(Reason::UncertainSource, file_test), (Reason::TimeMacro, time)] {
-            name.inspect(|name| tree.note(Bypass::new(reason, format!("`##` could make `{name}`"))));
-        }
-        tree.uses_file_macro |= path.is_some();
-        file_test.is_some()
-    }
-}
-
-fn texts_of(tree: &Tree) -> Vec<Arc<Text>> {
-    tree.headers.iter().map(|found| found.text.clone()).collect()
 }
 
 /// Where a file is, and whether it belongs to the project rather than to the system.
@@ -345,7 +238,7 @@ impl Walk<'_> {
     fn follow_skipped(&mut self) -> Result<(), Bypass> {
         if !self.state.skipped.is_empty() {
             self.macros.knows_nothing |= self.tree.uncacheable_reason.is_some();
-            self.macros.learn(&self.in_memory.definitions_with(&texts_of(&self.tree))[1..]);
+            self.macros.learn(&self.in_memory.definitions_with(&self.tree.texts())[1..]);
         }
         std::mem::take(&mut self.state.skipped)
             .iter()
@@ -356,7 +249,7 @@ impl Walk<'_> {
         if self.state.computed.is_empty() {
             return Ok(());
         }
-        let headers = texts_of(&self.tree);
+        let headers = self.tree.texts();
         let all = self.in_memory.definitions_with(&headers);
         let mut expander =
             Expander::new(all[0], &all[1..], self.in_memory.program.profile, &mut self.state.expansion_work);

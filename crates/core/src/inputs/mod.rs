@@ -3,6 +3,7 @@
 mod conditions;
 mod definitions;
 mod driver_build;
+mod in_memory;
 mod includes;
 mod key;
 mod macros;
@@ -17,6 +18,7 @@ mod stamp;
 mod sweep;
 mod texts;
 mod tokens;
+mod tree;
 mod watch;
 
 pub(crate) use driver_build::driver_build;

@@ -6,9 +6,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
-use super::includes::{Program, Rules, Tree};
+use super::in_memory::Program;
+use super::includes::Rules;
 use super::settings::DriverSettings;
 use super::stamp::FolderStamps;
+use super::tree::Tree;
 use crate::base::Error;
 use crate::driver::{OtherInputs, Profile};
 use crate::format::{Header, Recorded};
