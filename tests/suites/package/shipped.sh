@@ -42,8 +42,6 @@ test_a_moved_application_starts_with_empty_caches_and_compiles_nothing() {
     POCL_DEBUG=all oclshim/bin/oclshim run --record project/recording -- built/app >first 2>&1
     grep -F "42, built" first
     grep -E "$compiled" first
-    # The launches of a kernel whose headers come from a bundle show only once it is loaded from the cache.
-    oclshim/bin/oclshim run --record project/recording -- built/app
     rm -r .cache
 
     install_shipped -DOCLSHIM_CHECK_KERNELS=ON

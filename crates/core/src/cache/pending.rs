@@ -48,6 +48,8 @@ pub struct PendingStore {
     pub recorded: Recorded,
     /// Whether the application built it from copies of these headers, as it does a bundle's source.
     pub was_relocated: bool,
+    /// The temporary folder that held those copies, if its flags named that.
+    pub copies_dir: Option<Vec<u8>>,
     pub build_time: Duration,
     pub application_id: u32,
     pub application_cache: Option<OsString>,
@@ -96,6 +98,7 @@ impl PendingStore {
             keys: request.plan.keys.clone(),
             recorded: Recorded { launches, ..recorded },
             was_relocated: request.relocated.is_some(),
+            copies_dir: request.relocated.as_ref().and_then(|relocated| relocated.root.clone()),
             build_time,
             application_id: process::id(),
             application_cache: request

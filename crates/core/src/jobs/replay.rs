@@ -1,6 +1,7 @@
 //! Builds a recorded program into the cache, under the key that its application will compute.
 //! It changes the working directory, so it is for a compiler's process.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use memchr::memmem;
@@ -13,21 +14,23 @@ use crate::compile::{Compiler, check_flags};
 use crate::format::Recorded;
 use crate::inputs::search_dirs;
 use crate::model::{Bypass, Flags, Outcome, Reason, is_library_option, is_space};
+use crate::os::files::TemporaryDir;
 use crate::os::paths;
 use crate::settings::Settings;
 use crate::storage::Scratch;
 
 /// Where the compiler finds the headers.
 #[derive(Clone, Copy, PartialEq)]
-enum Headers {
+enum Headers<'a> {
     /// At the paths where the application's build found them.
     InPlace,
     /// Copies replace the headers under the application's working directory, so that the worker does not keep that
     /// folder in use.
     WorkingDirCopied,
     AllCopied,
-    /// In copies, laid out as for an application that builds a bundle's source.
-    AsForBundle,
+    /// In copies, laid out as for an application that builds a bundle's source, and if possible in the folder that
+    /// it used. The driver's cache then names the program as the application's does, which shows its launches.
+    AsForBundle(Option<&'a Path>),
 }
 
 /// A recording may come from anywhere, so its flags and paths are checked.
@@ -67,8 +70,9 @@ pub fn pending_store(compiler: &Arc<Compiler>, store: PendingStore) -> Result<Bu
         build_time: Some(store.build_time).filter(|time| !time.is_zero()),
         may_lose_kernel_info: true,
     };
+    let same_copies = store.copies_dir.and_then(|dir| TemporaryDir::at(paths::from_bytes(&dir)));
     let ways: &[Headers] = match store.was_relocated {
-        true => &[Headers::AsForBundle],
+        true => &[Headers::AsForBundle(same_copies.as_ref().map(TemporaryDir::path))],
         false if store.recorded.working_dir.as_os_str().is_empty() => &[Headers::InPlace],
         false => &[Headers::WorkingDirCopied, Headers::InPlace, Headers::AllCopied],
     };
@@ -86,13 +90,13 @@ fn replay(
 ) -> Result<Built> {
     let policy = Policy { caller, ..Policy::default() };
     let try_way = |way: Headers, is_last: bool, scratch: Option<&Scratch>| {
-        let relocated = match scratch.map(Scratch::path) {
-            None if paths::enter(&recorded.working_dir).is_err() && !is_last => return Ok(None),
-            None => None,
-            Some(dir) if way == Headers::AsForBundle => {
-                Some(RelocatedHeaders::beside_this_process(dir, recorded, &recorded.recipe)?)
+        let relocated = match (scratch.map(Scratch::path), way) {
+            (None, _) if paths::enter(&recorded.working_dir).is_err() && !is_last => return Ok(None),
+            (None, _) => None,
+            (Some(dir), Headers::AsForBundle(same)) => {
+                Some(RelocatedHeaders::beside_this_process(same.unwrap_or(dir), recorded, &recorded.recipe)?)
             }
-            Some(dir) => {
+            (Some(dir), _) => {
                 Some(RelocatedHeaders::around_this_process(dir, recorded, way == Headers::AllCopied)?)
             }
         };

@@ -210,6 +210,13 @@ impl TemporaryDir {
         tempfile::Builder::new().prefix(prefix).suffix(".tmp").tempdir_in(dir).map(TemporaryDir)
     }
 
+    /// `None` if anything is there already.
+    pub fn at(path: &Path) -> Option<TemporaryDir> {
+        let made =
+            tempfile::Builder::new().prefix(path.file_name()?).rand_bytes(0).tempdir_in(path.parent()?);
+        made.ok().map(TemporaryDir)
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }
