@@ -28,7 +28,8 @@ struct Batch {
         options.jobs += !options.jobs * 2;
         handle = value<oclshim_batch>(oclshim_batch_build, context, sources.data(), flags.data(),
                                       items.size(), &options);
-        CHECK(workers().empty());
+        // A batch of hits starts no worker, but may leave an entry to one in the background.
+        CHECK(worker_count() == 0 || workers().empty());
         CHECK(ON_WINDOWS || (waitpid(-1, nullptr, WNOHANG) == -1 && errno == ECHILD));
     }
     ~Batch() { OK(oclshim_batch_release(handle)); }

@@ -226,12 +226,15 @@ pub fn replace(settings: &Settings, entries: &Entries) -> Result<()> {
         && let Some(folder) = Folder::open(settings.dir()?)?.filter(has_them)
     {
         write(&folder, settings, entries)?;
-        share(Turn::default(), settings, entries, &|| entries[0].facts.name.clone());
+        entries
+            .iter()
+            .filter(|entry| entry.was_built_here())
+            .for_each(|entry| remote::update(settings, entry.encoded()));
     }
     Ok(())
 }
 
-pub fn share(turn: Turn, settings: &Settings, entries: &Entries, subject: &dyn Fn() -> String) {
+fn share(turn: Turn, settings: &Settings, entries: &Entries, subject: &dyn Fn() -> String) {
     let entries = Vec::from_iter(
         entries
             .iter()

@@ -2,16 +2,12 @@
 //!
 //! A lease is taken before the folder's lock, and only by a process that will upload the entry itself.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
-
-use parking_lot::Mutex;
 
 use super::link::{add_wait_in_vain, ask};
 use super::protocol::{Answer, Ask};
 use crate::base::limits::LONGEST_WAIT;
 use crate::model::{Key, hex};
-use crate::os::process;
 use crate::report::counters::{self, Counter};
 use crate::report::log;
 use crate::settings::Settings;
@@ -93,6 +89,19 @@ pub fn wait_for_lease<T>(
     Ok(lease)
 }
 
+/// Replaces an entry by a more complete one. That does not count as another upload.
+pub fn update(settings: &Settings, entry: &Bytes) {
+    hand_over(settings, entry, true);
+}
+
+/// Gives whether the helper will upload it.
+fn hand_over(settings: &Settings, entry: &Bytes, is_update: bool) -> bool {
+    let cache_dir = || settings.dir().map(Into::into).unwrap_or_default();
+    settings.remote.is_some()
+        && ask(settings, &Ask::Upload { entry: entry.to_vec(), cache_dir: cache_dir(), is_update })
+            == Some(Answer::Done)
+}
+
 impl Lease {
     pub fn is_held(&self) -> bool {
         self.0.is_some()
@@ -105,20 +114,12 @@ impl Lease {
         entries: &[(Key, Bytes)],
         subject: &dyn Fn() -> String,
     ) {
-        static HANDED_OVER: Mutex<BTreeSet<Key>> = Mutex::new(BTreeSet::new());
-        for (key, entry) in
-            entries.iter().filter(|_| settings.remote.is_some() && !process::is_forked_child())
-        {
-            let cache_dir = settings.dir().map(Into::into).unwrap_or_default();
-            let is_update = !HANDED_OVER.lock().insert(*key);
-            if ask(settings, &Ask::Upload { entry: entry.to_vec(), cache_dir, is_update })
-                != Some(Answer::Done)
-            {
+        for (key, entry) in entries {
+            if !hand_over(settings, entry, false) {
                 return;
-            } else if !is_update {
-                counters::add(Counter::RemoteUploads, 1);
-                log(settings, || format!("remote uploading {:.12} {}", hex(key), subject()));
             }
+            counters::add(Counter::RemoteUploads, 1);
+            log(settings, || format!("remote uploading {:.12} {}", hex(key), subject()));
         }
         self.end(Ask::Release);
     }

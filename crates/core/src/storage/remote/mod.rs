@@ -7,8 +7,8 @@ mod protocol;
 mod statistics;
 
 pub use lease::LONGEST_LEASE;
-pub(crate) use lease::LeaseUse;
 pub(super) use lease::{Lease, wait_for_lease};
+pub(crate) use lease::{LeaseUse, update};
 pub(super) use link::get;
 pub use link::timed_out;
 pub(crate) use link::{destination, flush, note_hit, pass_on_to};

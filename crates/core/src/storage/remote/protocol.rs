@@ -24,7 +24,7 @@ pub enum Ask {
         #[serde(with = "serde_bytes")]
         entry: Vec<u8>,
         cache_dir: OsString,
-        /// It replaces an entry that this process has handed over before, and is not counted again.
+        /// It completes an entry that was stored before, and is not counted again.
         is_update: bool,
     },
     /// It is answered when all that came before is done.
