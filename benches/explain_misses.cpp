@@ -1,6 +1,6 @@
-// A whole miss in a cache of 100,000 entries, whose histories and list of evictions are full. It is meant for the test driver,
-// whose builds take microseconds. The read-only mode explains a miss and stores nothing. Usage:
-// explain_misses DIR
+// A whole miss in a cache of 100,000 entries, whose histories and list of evictions are full. It is meant for
+// the test driver, whose builds take microseconds. The read-only mode explains a miss and stores nothing.
+// Usage: explain_misses DIR
 #include "measure.hpp"
 
 #include <filesystem>

@@ -64,7 +64,7 @@ def new_machine(machine: Machine) -> Iterator[Row]:
     for _ in range(2):
         output(PIPELINE, warm)
         output([OCLSHIM, "cache", "wait"], warm)
-    quick = {
+    quick: dict[str, Callable[[], float]] = {
         "warm": partial(run, lambda: warm, "disk"),
         "bundle": on_new_machine(LAYERED | packed(machine), "path"),
     }

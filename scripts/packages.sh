@@ -8,7 +8,7 @@ peers=(g++ libopencv-imgproc-dev libboost-dev libboost-filesystem-dev libclblast
 case ${1:-} in
 demo) compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || packages+=(pocl-opencl-icd) ;;
 lint) packages=(clang-format shellcheck python3 python3-venv) ;;
-bench) packages+=("${peers[@]}" pocl-opencl-icd python3) ;;
+bench) packages+=("${peers[@]}" pocl-opencl-icd python3 python3-pyfai) ;;
 test | stress)
     packages+=("${peers[@]}" pocl-opencl-icd mesa-opencl-icd oclgrind)
     packages+=(clang-15 llvm-spirv-15 libboost-test-dev)

@@ -53,10 +53,11 @@ test_constants_layouts_and_signatures_are_kept() {
     done
 }
 
+# A file that calls itself part of another header is included only by that one.
 test_no_header_is_removed() {
     unpack_releases
     for release in "${releases[@]}"; do
-        (cd "$release" && find include -type f) | (cd "$stage" && xargs ls)
+        (cd "$release" && grep -rL '^// Part of <' include) | (cd "$stage" && xargs ls)
     done
 }
 
@@ -107,6 +108,7 @@ run_cxx_client() {
     for release in "${releases[@]}"; do
         export OCLSHIM_CACHE_DIR=$PWD/cache-${release##*/} OCLSHIM_LOG=stderr
         prints "oclshim: miss" "$release/client"
+        "$stage/bin/oclshim" cache wait
         lacks "oclshim: miss" "$release/client"
     done
 }

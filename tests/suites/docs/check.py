@@ -74,6 +74,7 @@ def check_block(block: Block, folder: str) -> None:
 def check_python_example(folder: str) -> None:
     command = [sys.executable, f"{ROOT}/examples-python/scale.py"]
     expect([*command, "6"], folder, "scale(7) = 42, compiled")
+    expect([f"{STAGE}/bin/oclshim", "cache", "wait"], folder)
     expect([*command, "6"], folder, "scale(7) = 42, from the cache")
     expect([*command, "nonesuch"], folder, "scale.cl:1", status=1)
 
