@@ -14,6 +14,7 @@
 struct Input {
     std::string path, text, flags, binary;
     cv::ocl::ProgramSource for_opencv;
+    oclshim_program ours{};
 };
 
 static std::string contents(const std::string &path) {
@@ -22,12 +23,13 @@ static std::string contents(const std::string &path) {
     return bytes.str();
 }
 
-static std::string binary_of(cl_program program) {
+static std::string binary_of(oclshim_program program, oclshim_context context) {
+    oclshim_device device;
     size_t size;
-    REQUIRE(!clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr));
+    REQUIRE(!oclshim_context_devices(context, &device, 1, nullptr));
+    REQUIRE(!oclshim_program_binary(program, device, nullptr, 0, &size));
     std::string binary(size, '\0');
-    char *start = binary.data();
-    REQUIRE(!clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof start, &start, nullptr));
+    REQUIRE(!oclshim_program_binary(program, device, binary.data(), size, nullptr));
     return binary;
 }
 
@@ -80,11 +82,10 @@ int main(int argc, char **argv) {
          }},
         {"oclshim",
          [&](Input &input) {
-             oclshim_program program;
              cl_program native;
              REQUIRE(
-                 !oclshim_program_get(ours, source_of(input.text), input.flags.c_str(), nullptr, &program));
-             REQUIRE(!oclshim_program_native(program, &native));
+                 !oclshim_program_get(ours, source_of(input.text), input.flags.c_str(), nullptr, &input.ours));
+             REQUIRE(!oclshim_program_native(input.ours, &native));
              return native;
          }},
     };
@@ -104,7 +105,7 @@ int main(int argc, char **argv) {
         from_binaries += source_size <= 1;
         // The floor loads the very bytes that oclshim stored.
         if (way == "oclshim" && source_size <= 1 && !std::ifstream(inputs[index].path + ".bin"))
-            std::ofstream(inputs[index].path + ".bin", std::ios::binary) << binary_of(programs[index]);
+            std::ofstream(inputs[index].path + ".bin", std::ios::binary) << binary_of(inputs[index].ours, ours);
     }
     printf("{\"seconds\": %g, \"from_binaries\": %zu}\n", time, from_binaries);
 }

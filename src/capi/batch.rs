@@ -161,8 +161,8 @@ pub unsafe extern "C" fn oclshim_batch_build_log(
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }.fill(|| match batch.outcome(index)? {
         Ok(program) => program.log(None),
-        Err(error) if error.log.is_empty() => Ok(error.message.into()),
-        Err(error) => Ok(error.log),
+        Err(error) if error.log.is_empty() => Ok(error.to_string().into()),
+        Err(error) => Ok(error.log.clone()),
     })
 }
 
@@ -185,7 +185,7 @@ pub unsafe extern "C" fn oclshim_batch_fallback_message(
 ) -> Status {
     // SAFETY: the caller's buffer.
     unsafe { Buffer::text(buffer, capacity, needed) }
-        .fill(|| Ok(BATCHES.get(batch.id)?.fallback.clone().map(|why| why.message).unwrap_or_default()))
+        .fill(|| Ok(BATCHES.get(batch.id)?.fallback.clone().map(|why| why.to_string()).unwrap_or_default()))
 }
 
 /// Adds a reference, which you release. Thread-safe.

@@ -3,13 +3,13 @@
 //! The driver still gets a callback whenever the application gave one, because that changes
 //! what some drivers return, and they differ on which failures call it.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cl_sys::*;
+use oclshim_core::base::{AddressMap, empty_address_map};
 use oclshim_core::opencl::NativeProgram;
 use oclshim_core::opencl::table::ProgramCallback;
 use parking_lot::Mutex;
@@ -52,7 +52,7 @@ enum Stage {
 
 /// The callbacks that are being held, by number. The driver gets the number as its user data, so a late callback
 /// that we have abandoned finds nothing.
-static WAITING: Mutex<BTreeMap<usize, (AppCallback, Stage)>> = Mutex::new(BTreeMap::new());
+static WAITING: Mutex<AddressMap<(AppCallback, Stage)>> = Mutex::new(empty_address_map());
 static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
 
 /// A held callback. It is delivered once the driver has called back and the hook has ended, in either order.

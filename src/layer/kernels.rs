@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_void};
 use std::{ptr, slice};
 
 use cl_sys::*;
+use oclshim_core::base::sort::sort_by_key;
 use oclshim_core::compile::describe_kernel;
 use oclshim_core::format::{Answer, KernelDetails};
 use oclshim_core::opencl::{NativeKernel, NativeProgram};
@@ -72,7 +73,7 @@ pub unsafe extern "system" fn clCreateKernelsInProgram(
             collect(program, maker, stand_in.is_none(), made);
             if let Some(stand_in) = stand_in {
                 made.iter().for_each(|kernel| tracked::add_kernel(*kernel, &stand_in));
-                made.sort_by_cached_key(|kernel| place(&stand_in, *kernel).unwrap_or(usize::MAX));
+                sort_by_key(made, |kernel| place(&stand_in, *kernel).unwrap_or(usize::MAX));
             }
         }
         code

@@ -5,6 +5,7 @@ use std::{ptr, slice};
 
 use cl_sys::*;
 use oclshim_core::base::limits::MAX_SOURCE_SIZE;
+use oclshim_core::base::sort::sort_by_key;
 use oclshim_core::base::until_nul;
 use oclshim_core::model::{Bypass, Kind, Reason, Source};
 use oclshim_core::opencl::{Device, Info, NativeProgram};
@@ -193,7 +194,7 @@ unsafe fn answer(stand_in: &StandIn, name: cl_uint, reply: InfoBuffer) -> Option
             {
                 let names = NativeProgram::borrow(api(), stand_in.loaded()).info(name).ok()?;
                 let mut names: Vec<&[u8]> = until_nul(&names).split(|byte| *byte == b';').collect();
-                names.sort_by_cached_key(|name| stand_in.place_of(name).unwrap_or(usize::MAX));
+                sort_by_key(&mut names, |name| stand_in.place_of(name).unwrap_or(usize::MAX));
                 Some(reply.send(&[&names.join(&b';')[..], b"\0"].concat()))
             }
             _ => None,

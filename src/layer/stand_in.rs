@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cl_sys::*;
+use oclshim_core::base::sort::sort_by_key;
 use oclshim_core::cache::Provenance;
 use oclshim_core::compile::{Compiler, StoredBinary, ready_to_load};
 use oclshim_core::driver::Profile;
@@ -91,7 +92,7 @@ impl StandIn {
     /// Loads shares of several steps as one program, since a kernel must run on all their devices.
     pub fn assemble(program: &NativeProgram, mut shares: Vec<Share>) -> Option<StandIn> {
         let devices = program.devices().ok()?;
-        shares.sort_by_key(|share| devices.iter().position(|device| *device == share.target.device));
+        sort_by_key(&mut shares, |share| devices.iter().position(|device| *device == share.target.device));
         let flags_of = |share: &Share| {
             share
                 .spared

@@ -3,11 +3,11 @@
 //! An address is forgotten before the driver may free it, and nothing that owns a
 //! driver's object is dropped while the registry is locked.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use cl_sys::{CL_PROGRAM_REFERENCE_COUNT, cl_kernel, cl_program};
+use oclshim_core::base::{AddressMap, empty_address_map};
 use oclshim_core::cache::{KernelCollector, Provenance};
 use oclshim_core::model::{Bypass, Source};
 use oclshim_core::opencl::{Device, Info};
@@ -102,12 +102,12 @@ struct KernelRecord {
 }
 
 struct Registry {
-    programs: BTreeMap<usize, ProgramRecord>,
-    kernels: BTreeMap<usize, KernelRecord>,
+    programs: AddressMap<ProgramRecord>,
+    kernels: AddressMap<KernelRecord>,
 }
 
 static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { programs: BTreeMap::new(), kernels: BTreeMap::new() });
+    Mutex::new(Registry { programs: empty_address_map(), kernels: empty_address_map() });
 
 /// `None` in a forked child, if another thread held the lock at the fork.
 pub fn lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {

@@ -20,7 +20,9 @@ struct Problems(Vec<String>);
 
 impl Problems {
     fn note<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.0.extend(Some(error.message).filter(|new| !self.0.contains(new)))).ok()
+        result
+            .map_err(|error| self.0.extend(Some(error.to_string()).filter(|new| !self.0.contains(new))))
+            .ok()
     }
 }
 

@@ -20,15 +20,17 @@ namespace detail {
 // printed only once.
 class BuildLogPrinter {
 public:
-    void print(const std::string &name, const std::string &flags, oclshim_status status,
-               const std::string &log) {
-        const std::string text = "OpenCL program build log: " + name + "\nStatus " + std::to_string(status) +
-                                 ": " + oclshim_status_name(status) + "\n" + flags + "\n" + log + "\n";
+    // `name` gives the program's name. It is not called for a failure that has been printed.
+    template <class Name>
+    void print(Name name, const std::string &flags, oclshim_status status, const std::string &log) {
+        const std::hash<std::string> hash;
+        const size_t id = hash(log) * 31 + hash(flags);
         const std::lock_guard<std::mutex> lock(mutex_);
         if (printed_.size() > MAX_REMEMBERED)
             printed_.clear();
-        if (printed_.insert(std::hash<std::string>()(text)).second) {
-            std::fputs(text.c_str(), stdout);
+        if (printed_.insert(id).second) {
+            std::printf("OpenCL program build log: %s\nStatus %d: %s\n%s\n%s\n", name().c_str(), int(status),
+                        oclshim_status_name(status), flags.c_str(), log.c_str());
             std::fflush(stdout);
         }
     }

@@ -85,7 +85,8 @@ public:
         return makePair(ours, std::to_string(ours.handle().id), canBuildText ? &source : nullptr, &errmsg);
     }
 
-    SharedProgram reportFailure(const std::string &name, const std::string &flags, oclshim_status status,
+    template <class Name>
+    SharedProgram reportFailure(Name name, const std::string &flags, oclshim_status status,
                                 const std::string &log, cv::String *errmsg) {
         printer_.print(name, flags, status, log);
         if (errmsg)
@@ -188,11 +189,11 @@ private:
         if (status == OCLSHIM_OK)
             if (SharedProgram known = findPair(handle.get()))
                 return known;
-        const std::string name = ocl::detail::textOrEmpty(oclshim_source_name, source.handle());
+        const auto name = [&] { return ocl::detail::textOrEmpty(oclshim_source_name, source.handle()); };
         if (status != OCLSHIM_OK)
             return reportFailure(name, flags, status, log, errmsg);
         return makePair(ocl::Program(handle.get()),
-                        std::to_string(source.hash()) + '\0' + name + '\0' + flags + '\0' +
+                        std::to_string(source.hash()) + '\0' + name() + '\0' + flags + '\0' +
                             source.buildOptions(),
                         isText(source) ? &source : nullptr, errmsg);
     }

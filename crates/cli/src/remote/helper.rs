@@ -149,7 +149,7 @@ impl Helper {
     fn get(&self, store: Retrying, key: &Key) -> Reply {
         Ok(match self.client.fetch(store, key)? {
             Fetched::Entry(entry) => Answer::Entry(entry.encoded().to_vec()),
-            Fetched::Rejected(error) => Answer::Rejected(error.message),
+            Fetched::Rejected(error) => Answer::Rejected(error.to_string()),
             Fetched::Nothing => Answer::Nothing,
             Fetched::Newer => {
                 self.newer.lock().push(*key);

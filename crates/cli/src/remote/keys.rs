@@ -94,7 +94,7 @@ mod tests {
         let (trusted, good) = (Trusted(vec![secret.public()]), secret.sign(&key, b"entry").unwrap());
         assert_eq!(verify(&trusted, &key, &good), Ok(()));
 
-        let refusal = |key: &Key, object: &[u8]| verify(&trusted, key, object).unwrap_err().message;
+        let refusal = |key: &Key, object: &[u8]| verify(&trusted, key, object).unwrap_err().to_string();
         let (ours, theirs) = (|| Signed::decode(&good).unwrap(), stranger.sign(&key, b"entry").unwrap());
         assert!(refusal(&key, &theirs).contains("is not trusted"));
         assert!(refusal(&[8; 32], &good).contains("another entry's name"));

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt::{self, Display};
 use std::io;
+use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,12 @@ use super::{Status, status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Boxed, so that a `Result` is small and cheap to pass on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Error {
+pub struct Error(Box<ErrorDetails>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ErrorDetails {
     pub status: Status,
     pub message: String,
     pub log: Vec<u8>,
@@ -25,7 +30,7 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(status: Status, message: impl Into<String>) -> Self {
-        Error { status, message: message.into(), log: Vec::new() }
+        Error(Box::new(ErrorDetails { status, message: message.into(), log: Vec::new() }))
     }
 
     /// `action` failed with a code of the driver's.
@@ -60,6 +65,20 @@ impl Error {
     pub fn about(mut self, subject: impl Display) -> Self {
         self.message = format!("{subject}: {}", self.message);
         self
+    }
+}
+
+impl Deref for Error {
+    type Target = ErrorDetails;
+
+    fn deref(&self) -> &ErrorDetails {
+        &self.0
+    }
+}
+
+impl DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut ErrorDetails {
+        &mut self.0
     }
 }
 

@@ -1,14 +1,17 @@
 //! Errors, statuses, limits, and the containers that several folders use.
 
+mod address_map;
 mod error;
 mod key_lock;
 pub mod limits;
 mod lru;
 mod patterns;
+pub mod sort;
 pub mod status;
 mod text;
 mod weak_table;
 
+pub use address_map::{AddressMap, empty_address_map};
 pub use error::{Error, Result};
 pub(crate) use key_lock::KeyLocks;
 pub use limits::check_limit;

@@ -1,15 +1,16 @@
 //! Finds the object that already wraps a driver's handle, without keeping it alive.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-pub struct WeakTable<T>(Mutex<BTreeMap<usize, Weak<T>>>);
+use super::address_map::{AddressMap, empty_address_map};
+
+pub struct WeakTable<T>(Mutex<AddressMap<Weak<T>>>);
 
 impl<T> WeakTable<T> {
     pub const fn new() -> Self {
-        WeakTable(Mutex::new(BTreeMap::new()))
+        WeakTable(Mutex::new(empty_address_map()))
     }
 
     pub fn find(&self, address: usize) -> Option<Arc<T>> {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use crate::base::limits::MAX_BLOB_SIZE;
+use crate::base::sort::sort_by;
 use crate::base::status::{OCLSHIM_ERROR_COMPILER_CRASHED, OCLSHIM_ERROR_NEWER_FORMAT};
 use crate::base::{Error, RELEASE, Result};
 use crate::driver::profile_of;
@@ -68,7 +69,7 @@ impl Queue {
         }));
         let of_driver = variables_of_driver(request.profile());
         variables.extend(of_driver.into_iter().map(|(name, value)| (name, Some(value))));
-        variables.sort();
+        sort_by(&mut variables, Ord::cmp);
         let destination = remote::destination(&request.plan.settings);
         Queue { devices: distinct_identities(&request.targets), variables, destination }
     }

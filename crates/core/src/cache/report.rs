@@ -93,7 +93,8 @@ pub fn report_outcome(
             (None, Some(miss)) => format!(" ({miss})"),
             (None, None) => String::new(),
         };
-        format!("{} {detail} {:.2} ms {}{why}", event.word(), time.as_secs_f64() * 1e3, subject())
+        let (whole, hundredths) = (time.as_millis(), time.subsec_micros() % 1000 / 10);
+        format!("{} {detail} {whole}.{hundredths:02} ms {}{why}", event.word(), subject())
     });
     event.tally(settings, saved.as_micros());
 }

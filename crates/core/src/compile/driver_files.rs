@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::base::Result;
+use crate::base::sort::sort_by;
 use crate::driver::{FileOwner, HEAD_SIZE, OwnCache, PrivateCompile};
 use crate::format::DriverFile;
 use crate::opencl::{NativeProgram, Target};
@@ -104,7 +105,7 @@ fn needed_files(cache: &OwnCache, how: &PrivateCompile, dir: &Path) -> Vec<Drive
         (how.is_needed)(&bytes).then_some(DriverFile { path, bytes })
     };
     let mut files = Vec::from_iter(paths_in(cache, dir).filter_map(read));
-    files.sort();
+    sort_by(&mut files, Ord::cmp);
     files
 }
 

@@ -8,6 +8,7 @@ use cl_sys::*;
 
 use super::diagnostics::folders_named_in;
 use super::driver_files::named_files;
+use crate::base::sort::inserted;
 use crate::base::{Error, Result};
 use crate::driver::Archive;
 use crate::format::{Entry, Facts, KernelDetails, KernelFacts};
@@ -117,7 +118,7 @@ impl Export<'_> {
         );
         let sealed = |binary: &Vec<u8>| {
             let is_private = archive.folder_of(binary).is_some_and(|folder| folders.contains(&folder));
-            seal(archive, binary, &wanted.iter().filter(|_| is_private).cloned().collect())
+            seal(archive, binary, &inserted(wanted.iter().filter(|_| is_private).cloned()))
         };
         native.binaries(&devices_of(self.targets))?.iter().map(sealed).collect()
     }

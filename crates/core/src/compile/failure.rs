@@ -89,7 +89,8 @@ impl Compiler {
             };
         }
         if targets[0].profile.ignores_folders_with_spaces {
-            error.message.extend(hint_at_space(&error.log, flags));
+            let hint = hint_at_space(&error.log, flags);
+            error.message.extend(hint);
         }
         Err(error)
     }

@@ -38,6 +38,9 @@ pub trait Archive: Sync {
     /// The launches that the driver has compiled in a program's folder. `None` if there is no such folder.
     fn launches_in_folder(&self, folder: &Path) -> Option<Launches>;
 
+    /// A quick test that a program's folder has as many launches as `launches`. False proves nothing.
+    fn has_no_other_launch(&self, folder: &Path, launches: &Launches) -> bool;
+
     /// Where this process's driver keeps its cache. `None` if the user has switched that off.
     fn cache_dir(&self) -> Option<PathBuf>;
 

@@ -2,6 +2,7 @@
 
 use super::envelope::{Reader, Writer};
 use crate::base::Result;
+use crate::base::sort::inserted;
 use crate::model::{Launch, Launches};
 
 impl Writer {
@@ -12,6 +13,6 @@ impl Writer {
 
 impl Reader<'_> {
     pub fn launches(&mut self) -> Result<Launches> {
-        self.list(|input| Ok(Launch { kernel: input.text()?, shape: input.text()? })).map(Launches::from_iter)
+        self.list(|input| Ok(Launch { kernel: input.text()?, shape: input.text()? })).map(inserted)
     }
 }

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use super::definitions::Definitions;
 use super::scan;
 use super::tokens::{Kind, Token, tokenize, trimmed};
+use crate::base::sort::inserted;
 use crate::driver::{CAUTIOUS, Predefined, Profile};
 
 /// For one directive.
@@ -187,7 +188,7 @@ impl<'a> Expander<'a> {
     }
 
     fn definitions(&self, name: &[u8]) -> Option<Vec<Rc<Macro>>> {
-        let mut all: BTreeSet<&[u8]> = self.texts.iter().flat_map(|text| text.of(name)).collect();
+        let mut all: BTreeSet<&[u8]> = inserted(self.texts.iter().flat_map(|text| text.of(name)));
         // A driver has no reason to define a helper, or a file's name, under the name that the program uses.
         let is_own = |rest: &&[u8]| rest.starts_with(b"(") || matches!(rest.trim_ascii(), [b'"' | b'<', ..]);
         let of_driver = match self.profile.predefined(name) {

@@ -7,6 +7,7 @@ use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
 use crate::base::is_listed;
+use crate::base::sort::sort_by;
 use crate::driver::{Profile, Setting, SettingNames, all_assignments, all_profiles, read_settings_file};
 use crate::model::{Bypass, Reason};
 use crate::os::environment;
@@ -96,7 +97,7 @@ fn keyed_variables(profile: &Profile, all: &[(String, OsString)]) -> Vec<Setting
     let keyed = all.iter().filter(|(name, _)| may_change_code(profile, name.as_bytes()));
     let mut keyed: Vec<Setting> =
         keyed.map(|(name, value)| (name.clone(), value.as_encoded_bytes().into())).collect();
-    keyed.sort();
+    sort_by(&mut keyed, Ord::cmp);
     keyed
 }
 

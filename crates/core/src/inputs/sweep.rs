@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::Places;
 use super::stamp::Stamp;
+use crate::base::sort::sort_by;
 use crate::os::files::{self, FileKind};
 
 const MAX_NAMES: usize = 4096;
@@ -37,7 +38,7 @@ pub fn sweep(roots: &[&Path], places: &Places) -> Option<Swept> {
                 let mut names = files::names_up_to(&path, names_left)?;
                 names_left -= names.len();
                 names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
-                names.sort();
+                sort_by(&mut names, Ord::cmp);
                 pending.extend(names.iter().rev().map(|name| path.join(name)));
                 swept.folders.push((path, stamp));
             }

@@ -103,7 +103,7 @@ impl<'a> Runner<'a> {
         let is_wanted = &mut |waited| files::is_file(&file.path) && keep_going(waited);
         let (reply, mut folders) = match self.supervisor_for(&store.queue) {
             Ok(supervisor) => supervisor.run(Job::Store(store.clone().into()), true, is_wanted),
-            Err(error) => (Err(Error::new(OCLSHIM_ERROR_IO, error.message)), Vec::new()),
+            Err(error) => (Err(Error::new(OCLSHIM_ERROR_IO, error.to_string())), Vec::new()),
         };
         let entry = reply.as_ref().ok().and_then(|built| built.entries.first().cloned());
         match reply.and_then(|built| check_is_stored(&built, store)) {

@@ -125,7 +125,7 @@ impl Supervisor {
         }
         // A crash before the compiler has seen the program is not blamed on the program.
         let started = self.start(keep_going).map_err(|error| match error.status {
-            OCLSHIM_ERROR_COMPILER_CRASHED => Error::new(OCLSHIM_ERROR_IO, error.message),
+            OCLSHIM_ERROR_COMPILER_CRASHED => Error::new(OCLSHIM_ERROR_IO, error.to_string()),
             _ => error,
         });
         let built = started.and_then(|()| self.ask(&Ask::Run(job), self.timeout, keep_going));

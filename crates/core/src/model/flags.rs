@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::options::{Effect, effect_of};
 use crate::base::limits::MAX_FLAGS_SIZE;
+use crate::base::sort::sort_by;
 use crate::base::status::OCLSHIM_ERROR_INVALID_FLAGS;
 use crate::base::{Error, Result, check_limit, quoted};
 use crate::os::paths;
@@ -336,12 +337,12 @@ fn respell(letter: u8, argument: &[u8]) -> Option<(Role, Vec<u8>)> {
 
 /// Within each run of movable items: macros by name, then the rest, otherwise in order.
 fn sorted(items: &[Item]) -> Vec<&Item> {
+    fn rank(item: &Item) -> (bool, &[u8]) {
+        if let Role::Macro(name) = &item.role { (false, name) } else { (true, &[]) }
+    }
     let mut order: Vec<&Item> = items.iter().collect();
     for run in order.split_mut(|item| item.pinned) {
-        run.sort_by_key(|item| match &item.role {
-            Role::Macro(name) => (false, name.as_slice()),
-            _ => (true, &[][..]),
-        });
+        sort_by(run, |first, second| rank(first).cmp(&rank(second)));
     }
     order
 }

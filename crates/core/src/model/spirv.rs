@@ -1,6 +1,7 @@
 //! A structural check of SPIR-V. Intel's runtime ends the process on a module that is cut short.
 
 use crate::base::Result;
+use crate::base::sort::sort_by;
 
 const MAGIC: u32 = 0x0723_0203;
 const HEADER_WORDS: usize = 5;
@@ -39,7 +40,7 @@ pub fn check(bytes: &[u8]) -> Result<(), &'static str> {
         }
         rest = after;
     }
-    defined.sort_unstable();
+    sort_by(&mut defined, Ord::cmp);
     if in_function || used.iter().any(|function| defined.binary_search(function).is_err()) {
         return Err(CUT);
     }

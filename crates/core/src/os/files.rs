@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub(crate) use system::{can_run_code_in, free_space, make_private_dirs};
+pub(crate) use system::{can_run_code_in, count_folders_in, free_space, make_private_dirs};
 
 pub(crate) use super::file_info::{BLOCK, FileId, FileInfo, FileKind, is_settled};
 use super::system::files as system;

@@ -58,27 +58,38 @@ pub fn parse_size(text: &str) -> Option<u64> {
     let (number, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let scale = match unit.trim().to_ascii_uppercase().as_bytes() {
-        b"" | b"B" | b"BYTES" => 1.0,
+        b"" | b"B" | b"BYTES" => 1,
         [prefix, rest @ ..] => {
-            let base = match rest {
-                b"" | b"I" | b"IB" => 1024f64,
-                b"B" => 1000f64,
+            let base: u128 = match rest {
+                b"" | b"I" | b"IB" => 1024,
+                b"B" => 1000,
                 _ => return None,
             };
-            base.powi(memchr::memchr(*prefix, b"KMGT")? as i32 + 1)
+            base.pow(memchr::memchr(*prefix, b"KMGT")? as u32 + 1)
         }
     };
-    let size = number.parse::<f64>().ok()? * scale;
-    (size >= 1.0 && size <= u64::MAX as f64).then_some(size as u64)
+    scaled(number, scale)?.try_into().ok().filter(|size| *size > 0)
+}
+
+/// A decimal number times `scale`, rounded down. Floating point would add 30 kB to the library.
+fn scaled(number: &str, scale: u128) -> Option<u128> {
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let digits: u128 = [whole, fraction].concat().parse().ok()?;
+    Some(digits.checked_mul(scale)? / 10u128.checked_pow(fraction.len() as u32)?)
 }
 
 /// Seconds, or numbers with units: `30s`, `500 ms`, `1.5 hours`, `1m30s`.
 pub fn parse_time(text: &str) -> Option<Duration> {
-    match text.trim().parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+    match scaled(text.trim(), 1_000_000) {
+        Some(microseconds) => Some(Duration::from_micros(microseconds.try_into().unwrap_or(u64::MAX))),
         // In lower case, or `M` would be months.
-        Err(_) => humantime::parse_duration(&text.trim().to_ascii_lowercase()).ok(),
+        None => humantime::parse_duration(&text.trim().to_ascii_lowercase()).ok(),
     }
+}
+
+/// As [`parse_time`] reads it.
+pub(crate) fn spell_time(time: Duration) -> String {
+    humantime::format_duration(time).to_string()
 }
 
 /// Expands `~`, and refuses what else a shell would have expanded. The error says what the text should be.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::object::Rebuild;
 use super::state::{OriginalBuild, State};
 use super::{Call, Context, Made, Options, Program};
+use crate::base::sort::sort_by_key;
 use crate::base::status::{
     OCLSHIM_ERROR_DAMAGED, OCLSHIM_ERROR_DEVICE_MISMATCH, OCLSHIM_ERROR_DRIVER_MISMATCH,
     OCLSHIM_ERROR_FLAGS_MISMATCH,
@@ -163,7 +164,7 @@ fn entry_for(
 ) -> Result<Arc<Entry>> {
     let mut for_device =
         Vec::from_iter(packed.binaries.iter().filter(|binary| binary.device.can_serve(device)));
-    for_device.sort_by_key(|binary| (binary.device != *device, binary.device.hardware.is_empty()));
+    sort_by_key(&mut for_device, |binary| (binary.device != *device, binary.device.hardware.is_empty()));
     for_device.first().ok_or_else(|| no_binary(packed, device))?;
     let other_flags = || {
         let message = format!(

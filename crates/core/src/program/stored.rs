@@ -115,7 +115,7 @@ fn upgrade(legacy: &LegacyProgram, wanted: &[Target]) -> Result<Blob> {
     };
     Ok(Blob {
         flags: Flags::parse(legacy.flags)
-            .map_err(|error| Error::new(OCLSHIM_ERROR_DAMAGED, error.message))?,
+            .map_err(|error| Error::new(OCLSHIM_ERROR_DAMAGED, error.to_string()))?,
         injected_flags: injected_flags(wanted[0].profile),
         binary_type: CL_PROGRAM_BINARY_TYPE_EXECUTABLE as u32,
         source: None,

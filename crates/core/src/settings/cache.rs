@@ -14,7 +14,7 @@ use super::values::{Log, Mode, StoreTime, folder_named, folders_named, malformed
 use crate::base::status::OCLSHIM_ERROR_INVALID_SETTING;
 use crate::base::{Error, Result};
 use crate::format::Entry;
-use crate::os::parse::{parse_size, parse_time, spell_folder, variable};
+use crate::os::parse::{parse_size, parse_time, spell_folder, spell_time, variable};
 use crate::os::{environment, paths};
 
 /// `oclshim run` sets these for its command: a file that gets a line for each request, and the folder to record into.
@@ -207,9 +207,9 @@ impl Settings {
             ("OCLSHIM_CACHE_DIR", self.dir.as_ref().map(absolute).unwrap_or_default().into()),
             ("OCLSHIM_CACHE_SIZE", self.size.to_string().into()),
             ("OCLSHIM_CACHE_PATH", paths::join_list(self.path.iter().map(absolute)).unwrap_or_default()),
-            ("OCLSHIM_CACHE_WAIT", self.wait.as_secs_f64().to_string().into()),
+            ("OCLSHIM_CACHE_WAIT", spell_time(self.wait).into()),
             ("OCLSHIM_CACHE_STORE", self.store.map_or("", StoreTime::name).into()),
-            ("OCLSHIM_CACHE_STORE_TIMEOUT", self.store_timeout.as_secs_f64().to_string().into()),
+            ("OCLSHIM_CACHE_STORE_TIMEOUT", spell_time(self.store_timeout).into()),
         ]
     }
 }

@@ -28,8 +28,8 @@ impl Folder {
             let message = "the cache entry is damaged: it is not a file of a possible size";
             return Err(Error::new(OCLSHIM_ERROR_DAMAGED, message));
         }
-        if marks_use {
-            file.set_modified(Uses::now(Uses::of(&file.info).hits + 1).stamp());
+        if let Some(uses) = Uses::of(&file.info).after_hit().filter(|_| marks_use) {
+            file.set_modified(uses.stamp());
         }
         Ok(Some(file.read().map_err(failed)?.into()))
     }

@@ -9,6 +9,7 @@ use super::histories::room_for_evictions;
 use super::pending::PendingKind;
 use super::total::Total;
 use super::uses::Uses;
+use crate::base::sort::sort_by_key;
 use crate::base::{Error, Result};
 use crate::model::Key;
 use crate::os::files::{self, BLOCK};
@@ -153,7 +154,7 @@ impl Folder {
     /// The least recently used first.
     pub(crate) fn list(&self) -> Result<Vec<Listed>> {
         let mut listed = self.list_unsorted().map_err(|cause| self.cannot_read(&self.entries(), cause))?;
-        listed.sort_by_key(|entry| entry.uses.last);
+        sort_by_key(&mut listed, |entry| entry.uses.last);
         Ok(listed)
     }
 
@@ -179,13 +180,13 @@ impl Folder {
 
 /// An entry's rank is the time of its last use, moved on for its hits if it is among the best `protected` bytes.
 fn least_valuable_first(mut listed: Vec<Listed>, protected: u64) -> Vec<(SystemTime, Listed)> {
-    listed.sort_by_key(|entry| std::cmp::Reverse(entry.uses.protected_until()));
+    sort_by_key(&mut listed, |entry| std::cmp::Reverse(entry.uses.protected_until()));
     let mut taken = 0;
     let mut ranked = Vec::from_iter(listed.into_iter().map(|entry| {
         let fits = entry.uses.hits > 0 && taken + entry.disk_size <= protected;
         taken += if fits { entry.disk_size } else { 0 };
         (if fits { entry.uses.protected_until() } else { entry.uses.last }, entry)
     }));
-    ranked.sort_by_key(|(rank, _)| *rank);
+    sort_by_key(&mut ranked, |(rank, _)| *rank);
     ranked
 }

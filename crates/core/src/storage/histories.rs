@@ -5,6 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::folder::{Folder, split_key};
+use crate::base::sort::sort_by_key;
 use crate::base::status::OCLSHIM_ERROR_NEWER_FORMAT;
 use crate::base::{Error, Result};
 use crate::format::history::{History, short_key};
@@ -86,7 +87,7 @@ impl Folder {
         let mut listed = Vec::from_iter(
             files::names_in(&self.histories()).unwrap_or_default().iter().filter_map(describe),
         );
-        listed.sort_by_key(|(_, file)| std::cmp::Reverse(file.modified));
+        sort_by_key(&mut listed, |(_, file)| std::cmp::Reverse(file.modified));
         listed
     }
 

@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 
 use super::folder::{Folder, split_key};
 use crate::base::Result;
+use crate::base::sort::sort_by_key;
 use crate::model::{Key, hex};
 use crate::os::files::Draft;
 use crate::os::{FileLock, files, process};
@@ -83,7 +84,7 @@ impl Folder {
         };
         let mut files =
             Vec::from_iter(files::names_in(&self.pending()).unwrap_or_default().iter().filter_map(describe));
-        files.sort_by_key(|file| file.size);
+        sort_by_key(&mut files, |file| file.size);
         files
     }
 

@@ -15,6 +15,7 @@ const MARK: u32 = 7_700;
 const MARK_STEP: u32 = 10_000;
 /// Long enough for a program that is used on working days to outlast a long weekend.
 const CREDIT_FOR_A_HIT: Duration = Duration::from_secs(4 * 24 * 3600);
+const FRESH_FOR: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Uses {
@@ -27,6 +28,12 @@ pub struct Uses {
 impl Uses {
     pub(super) fn now(hits: u32) -> Uses {
         Uses { last: SystemTime::now(), hits: hits.min(MOST_HITS) }
+    }
+
+    /// `None` if the hit would hardly change its rank, and so is not worth a write.
+    pub(super) fn after_hit(self) -> Option<Uses> {
+        let is_fresh = self.hits == MOST_HITS && self.last.elapsed().is_ok_and(|age| age < FRESH_FOR);
+        (!is_fresh).then(|| Uses::now(self.hits + 1))
     }
 
     pub(super) fn of(file: &FileInfo) -> Uses {

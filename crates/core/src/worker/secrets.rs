@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use super::command::Role;
+use crate::base::sort::inserted;
 use crate::os::{CommandLine, environment, parse};
 use crate::settings::remote::may_be_secret;
 
@@ -19,7 +20,7 @@ pub fn withhold(command: &CommandLine) -> (CommandLine, Secrets) {
     let mut command = command.clone();
     let set =
         Vec::from_iter(command.variables.extract_if(.., |(name, _)| may_be_secret(name.as_encoded_bytes())));
-    let all = BTreeMap::from_iter(inherited.chain(set));
+    let all: BTreeMap<_, _> = inserted(inherited.chain(set));
     all.keys().for_each(|name| command.set(name, None));
     (command, all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
 }

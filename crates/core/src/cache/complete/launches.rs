@@ -36,6 +36,9 @@ impl LaunchCheck {
         let folders = Vec::from_iter(
             entries.iter().filter_map(|entry| Some(cache.join(archive.folder_of(entry.binary())?))),
         );
+        if folders.iter().all(|folder| archive.has_no_other_launch(folder, &entries[0].facts.launches)) {
+            return None;
+        }
         match folders.iter().map(|folder| archive.launches_in_folder(folder)).collect::<Option<Vec<_>>>() {
             Some(seen) => {
                 missing_launches(&entries[0], seen.into_iter().flatten()).map(LaunchCheck::Incomplete)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::sort::{inserted, sort_by};
 use crate::cache::Request;
 use crate::format::Writer;
 use crate::format::history::{History, Input, PastBuild};
@@ -90,7 +91,7 @@ impl<'a> Described<'a> {
             }
         };
         let mut inputs = Vec::from_iter(self.inputs.iter().map(input));
-        inputs.sort();
+        sort_by(&mut inputs, Ord::cmp);
         PastBuild { key: self.key, name: self.name.clone(), run, changes, inputs }
     }
 }
@@ -114,7 +115,7 @@ fn each_flag(flags: &Flags) -> BTreeMap<String, Key> {
         all.dedup();
     }
     let digest = |all: &[&[u8]]| Writer::default().list(all, |out, spelling| _ = out.bytes(spelling)).hash();
-    spellings.into_iter().map(|(name, all)| (name, digest(&all))).collect()
+    inserted(spellings.into_iter().map(|(name, all)| (name, digest(&all))))
 }
 
 /// The end of a path says the most.

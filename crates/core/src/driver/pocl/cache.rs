@@ -12,6 +12,7 @@ use std::time::SystemTime;
 use once_cell::sync::Lazy;
 
 use super::binary::{Binary, FOLDER_NAME_SIZE, folder_name_at};
+use crate::base::sort::inserted;
 use crate::driver::archive::{Archive, Loading};
 use crate::model::{Launch, Launches};
 use crate::os::{environment, files, library, paths, process};
@@ -93,7 +94,7 @@ impl Archive for Cache {
     }
 
     fn launches_in_binary(&self, binary: &[u8]) -> Launches {
-        Binary::parse(binary).iter().flat_map(Binary::files).filter_map(|(path, _)| launch_at(path)).collect()
+        inserted(Binary::parse(binary).iter().flat_map(Binary::files).filter_map(|(path, _)| launch_at(path)))
     }
 
     fn launches_in_folder(&self, folder: &Path) -> Option<Launches> {
@@ -101,7 +102,15 @@ impl Archive for Cache {
             let shapes = files::folders_in(&folder.join(&kernel)).unwrap_or_default().into_iter();
             shapes.filter_map(move |shape| launch(kernel.as_encoded_bytes(), shape.as_encoded_bytes()))
         };
-        Some(files::folders_in(folder)?.into_iter().flat_map(of_kernel).collect())
+        Some(inserted(files::folders_in(folder)?.into_iter().flat_map(of_kernel)))
+    }
+
+    fn has_no_other_launch(&self, folder: &Path, launches: &Launches) -> bool {
+        let launches = Vec::from_iter(launches);
+        let kernels = || launches.chunk_by(|a, b| a.kernel == b.kernel);
+        files::count_folders_in(folder) == Some(kernels().count())
+            && kernels()
+                .all(|shapes| files::count_folders_in(&folder.join(&shapes[0].kernel)) == Some(shapes.len()))
     }
 
     fn cache_dir(&self) -> Option<PathBuf> {
@@ -128,8 +137,8 @@ impl Archive for Cache {
     /// [`Archive::seal`] removes. An unused kernel then costs no time, and cannot crash the export.
     fn prepare_export(&self, folders: &[PathBuf], kernels: &[&[u8]], launches: &Launches) {
         let launches: Launches =
-            launches.iter().filter_map(|one| launch(one.kernel.as_bytes(), one.shape.as_bytes())).collect();
-        let shapes: BTreeSet<&str> = launches.iter().map(|launch| &*launch.shape).collect();
+            inserted(launches.iter().filter_map(|one| launch(one.kernel.as_bytes(), one.shape.as_bytes())));
+        let shapes: BTreeSet<&str> = inserted(launches.iter().map(|launch| &*launch.shape));
         environment::set_in_worker(SHAPES_VARIABLE, &Vec::from_iter(shapes.iter().copied()).join(","));
         for kernel in kernels.iter().filter_map(|name| str::from_utf8(name).ok()) {
             let Some(stub) = library::stub_with_symbol(&format!("_pocl_kernel_{kernel}_workgroup")) else {

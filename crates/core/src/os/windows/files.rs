@@ -77,6 +77,11 @@ unsafe fn ask<Record: Default>(file: &File, class: FILE_INFO_BY_HANDLE_CLASS) ->
     Ok(record)
 }
 
+/// Only a listing would tell.
+pub fn count_folders_in(_dir: &Path) -> Option<usize> {
+    None
+}
+
 pub fn describe(file: &File) -> io::Result<FileInfo> {
     let (owner, others_can_write) = access::of(file);
     let (modified, changed) = (UNIX_EPOCH, UNIX_EPOCH);

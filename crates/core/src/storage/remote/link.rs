@@ -9,6 +9,7 @@ use super::statistics::{Event, keep_failed_upload, note};
 use crate::base::status::OCLSHIM_ERROR_TIMEOUT;
 use crate::base::{Error, Result};
 use crate::model::{Key, hex};
+use crate::os::parse::spell_time;
 use crate::os::{CommandLine, process};
 use crate::settings::Settings;
 use crate::settings::remote::{ADDRESS_VARIABLE, Address, PATIENCE, RemoteSettings, TIMEOUT_VARIABLE};
@@ -122,7 +123,7 @@ pub fn pass_on_to(command: &mut CommandLine, settings: &Settings, is_in_backgrou
     let Some(address) = usable_address(settings) else { return command.set(ADDRESS_VARIABLE, None) };
     // A worker with a low priority must not take its own slowness for the remote's.
     if let (true, Ok(remote)) = (is_in_background, RemoteSettings::of(address.clone())) {
-        command.set(TIMEOUT_VARIABLE, Some(remote.timeout.max(PATIENCE).as_secs_f64().to_string().into()));
+        command.set(TIMEOUT_VARIABLE, Some(spell_time(remote.timeout.max(PATIENCE)).into()));
     }
 }
 

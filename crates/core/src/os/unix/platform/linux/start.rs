@@ -21,6 +21,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, child_subreaper, getpid, getppid};
 use rustix::thread::{Timespec, nanosleep};
 
+use crate::base::sort::inserted;
 use crate::os::command::CommandLine;
 
 const STACK_WORDS: usize = 1 << 12;
@@ -96,7 +97,7 @@ pub fn start_unseen(command: &CommandLine, input: OwnedFd) -> io::Result<()> {
 
 fn variables_of(command: &CommandLine) -> impl Iterator<Item = OsString> {
     let inherited = std::env::vars_os().map(|(name, value)| (name, Some(value)));
-    let all: BTreeMap<_, _> = inherited.chain(command.variables.iter().cloned()).collect();
+    let all: BTreeMap<_, _> = inserted(inherited.chain(command.variables.iter().cloned()));
     all.into_iter().filter_map(|(name, value)| Some([name, value?].join(OsStr::new("="))))
 }
 
