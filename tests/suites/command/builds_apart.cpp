@@ -53,6 +53,25 @@ TEST(writing_a_program_leaves_its_variables_their_values, "pocl7") {
     CHECK_EQ(run(read), 12);
 }
 
+STEP(write_a_hit) {
+    const auto owner = context();
+    const auto hit = get(owner, with_variables("g", 12), WITH_VARIABLES);
+    CHECK_EQ(origin(hit), OCLSHIM_ORIGIN_DISK);
+    const std::string blob = bytes(oclshim_program_write, hit);
+    const auto read = value<oclshim_program>(oclshim_program_read, owner, blob.data(), blob.size(),
+                                             WITH_VARIABLES, nullptr);
+    CHECK(bytes(oclshim_program_write, read) == blob);
+    for (const auto &file : list_files(getenv("XDG_CACHE_HOME")))
+        CHECK(fs::path(file).filename() != "k.so");
+    CHECK_EQ(run(hit), 12);
+}
+
+TEST(writing_a_loaded_program_compiles_nothing, "pocl7") {
+    write_file("k.cl", with_variables("g", 12));
+    oclshim(0, {"build", "k.cl", "--", WITH_VARIABLES});
+    Process::step("write_a_hit").succeed();
+}
+
 STEP(write_blob) {
     write_file("k.blob", bytes(oclshim_program_write, get(context(), read_file("k.cl"), "-DV=5")));
 }

@@ -318,6 +318,7 @@ TEST(remote_events_go_to_the_folder_and_the_log_of_their_context, "mock") {
     OK(oclshim_context_set_cache(context, &options));
     CHECK_EQ(shim::run(shim::get(context, K, "-DV=1")), 1);
     CHECK_HAS(heard, "remote");
-    CHECK(!fs::exists("cache") && !fs::exists("process.log"));
+    CHECK(!fs::exists("cache"));
+    CHECK_EQ(count_of(read_file("process.log"), "remote"), count_of(heard, "remote"));
     CHECK_HAS(stats("own"), "rejected: 1");
 }

@@ -16,7 +16,7 @@ use crate::opencl::{Device, NativeProgram, Target, devices_of};
 impl Program {
     /// Of each device that it was built for.
     pub(super) fn binaries<'a>(&self, state: &'a State) -> Result<Vec<(Target, Cow<'a, [u8]>)>> {
-        if !state.entries.is_empty() {
+        if !state.entries.is_empty() && state.last_build().is_some() {
             return Ok(self
                 .targets
                 .iter()

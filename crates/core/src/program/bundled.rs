@@ -149,6 +149,7 @@ fn load(
     let state = State {
         outcome: Origin::Bundle.into(),
         loaded: Some(OriginalBuild::from_entries(targets[0].profile, &entries).into()),
+        entries: if targets[0].profile.export_compiles { entries } else { Entries::new() },
         ..State::built(Some(native), Flags::parse(&packed.flags)?, injected, &targets)
     };
     let rebuild = if options.unshared { Rebuild::Allowed } else { Rebuild::Refused("came from a bundle") };

@@ -24,7 +24,7 @@ pub struct State {
     pub link: Option<Arc<Recipe>>,
     /// The request, if the load of its entries is left until later.
     pub deferred: Option<Arc<Request>>,
-    /// The entries that are yet to be loaded, or ones that were costly to export. Otherwise it is empty.
+    /// Kept if they are yet to be loaded, or if asking the driver for its binary would compile. Otherwise empty.
     pub entries: Entries,
     /// Kept where an export may need a second build.
     pub provenance: Option<Arc<Provenance>>,
@@ -125,11 +125,7 @@ impl State {
             outcome,
             link: recipe.source().is_none().then(|| recipe.clone()),
             deferred: native.is_none().then(|| request.clone()),
-            entries: if native.is_none() || (is_built && profile.export_compiles) {
-                entries
-            } else {
-                Entries::new()
-            },
+            entries: if native.is_none() || profile.export_compiles { entries } else { Entries::new() },
             provenance: (is_built && profile.export_spoils_variables).then(|| Provenance::of(request).into()),
             ..State::built(native, recipe.flags().parsed()?.clone(), inputs.injected_flags(), targets)
         })

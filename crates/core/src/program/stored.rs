@@ -14,7 +14,7 @@ use crate::base::status::{
 };
 use crate::base::{Error, Result, check_limit, quoted};
 use crate::compile::{Compiler, StoredBinary};
-use crate::format::{Blob, DeviceBinary, LegacyProgram};
+use crate::format::{Blob, DeviceBinary, Entry, Facts, LegacyProgram};
 use crate::inputs::injected_flags;
 use crate::model::{Flags, Identity, Kind, Origin, opencv, or_null};
 use crate::opencl::{Target, choose_targets};
@@ -97,6 +97,9 @@ impl Program {
         let state = State {
             loaded: Some(OriginalBuild { logs, ..OriginalBuild::default() }.into()),
             outcome: Origin::Blob.into(),
+            entries: (matched.iter().filter(|(target, _)| target.profile.export_compiles))
+                .map(|(_, stored)| Entry::new(Facts::default(), &[], &stored.binary).into())
+                .collect(),
             ..State::built(Some(native), blob.flags.clone(), blob.injected_flags.clone(), &targets)
         };
         let rebuild =
