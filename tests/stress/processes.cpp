@@ -97,7 +97,9 @@ TEST(processes_share_a_small_cache_under_kills_and_damage, "mock rusticl") {
         process.succeed();
 
     // One more store sweeps what the killed left.
+    wait_for_stores();
     build_and_check(in_use, PROGRAMS);
+    wait_for_stores();
     uint64_t count, size;
     OK(oclshim_cache_usage(&count, &size));
     // A store whose running total was deleted under it may go uncounted until the next eviction.

@@ -40,8 +40,8 @@ inline size_t memory_figure(const std::string &name) {
     return std::stoul(status.substr(status.find(name) + name.size())) << 10;
 }
 
-// Text that names these headers, and that the compiler skips.
-inline std::string skipping(const std::string &lines) { return "#if 0\n" + lines + "#endif\n" + K; }
+// Text that names these headers, and that the compiler skips. The include scan cannot tell that it does.
+inline std::string skipping(const std::string &lines) { return "#if 1 - 1\n" + lines + "#endif\n" + K; }
 
 inline std::string include_line(size_t number) { return "#include \"" + to_string(number) + ".h\"\n"; }
 

@@ -11,6 +11,9 @@ static const cl_icd_dispatch *below;
 static cl_icd_dispatch own;
 
 static void note(const char *line) {
+    // `oclshim cache wait` gives a store its layers, but not their variables.
+    if (!getenv("COUNTED_BUILDS"))
+        return;
     FILE *file = fopen(getenv("COUNTED_BUILDS"), "a");
     if (!file)
         abort();

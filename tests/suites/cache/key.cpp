@@ -76,6 +76,7 @@ TEST(key_gives_each_device_a_program_of_its_own, "mock pocl-two") {
             value<oclshim_program>(oclshim_program_get, usual_context(), source(K), "-DV=3", &options);
         CHECK_EQ(run(program, "k", device), 3);
     }
+    wait_for_stores();
     // Alike devices share their bytes.
     CHECK_EQ(entries().size(), driver() == "mock" ? 1 : 2);
     const auto both = get(usual_context(), K, "-DV=3");

@@ -270,12 +270,19 @@ TEST(bundle_that_is_copied_over_while_open_never_gives_programs_of_both, "mock")
         write_file("b.cl", "#define V " + number + "0\n" + K);
         oclshim(0, {"pack", "a.cl", "b.cl", "-o", number + ".bundle"});
     }
-    const auto bundle = opened("1.bundle");
-    CHECK_EQ(run(named(bundle, "a.cl")), 1);
-    Process({"/bin/cp", "2.bundle", "1.bundle"}).succeed();
-    oclshim_program program;
-    CHECK(oclshim_bundle_program(bundle, context(), "b.cl", nullptr, nullptr, &program) != OCLSHIM_OK);
-    CHECK_HAS(oclshim_last_error(), "changed");
+    // A file that was written a moment ago is read whole, since its stamp might not show the next change.
+    for (const char *pause : {"0", "0.1"}) {
+        Process({"/bin/cp", "1.bundle", "app.bundle"}).succeed();
+        Process({"/bin/sleep", pause}).succeed();
+        const auto bundle = opened("app.bundle");
+        CHECK_EQ(run(named(bundle, "a.cl")), 1);
+        Process({"/bin/cp", "2.bundle", "app.bundle"}).succeed();
+        oclshim_program program;
+        if (oclshim_bundle_program(bundle, context(), "b.cl", nullptr, nullptr, &program) == OCLSHIM_OK)
+            CHECK_EQ(run(program), 10);
+        else
+            CHECK_HAS(oclshim_last_error(), "changed");
+    }
 }
 
 TEST(bundle_of_a_recording_or_a_cache_serves_an_unmodified_application, "pocl mock") {

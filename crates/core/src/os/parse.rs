@@ -73,9 +73,12 @@ pub fn parse_size(text: &str) -> Option<u64> {
 
 /// A decimal number times `scale`, rounded down. Floating point would add 30 kB to the library.
 fn scaled(number: &str, scale: u128) -> Option<u128> {
+    let (number, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits: u128 = [whole, fraction].concat().parse().ok()?;
-    Some(digits.checked_mul(scale)? / 10u128.checked_pow(fraction.len() as u32)?)
+    let value = [whole, fraction].concat().parse::<u128>().ok()?.checked_mul(scale)?;
+    let exponent = exponent.parse::<i32>().ok()?.checked_sub(fraction.len().try_into().ok()?)?;
+    let power = 10u128.checked_pow(exponent.unsigned_abs())?;
+    if exponent < 0 { Some(value / power) } else { value.checked_mul(power) }
 }
 
 /// Seconds, or numbers with units: `30s`, `500 ms`, `1.5 hours`, `1m30s`.
