@@ -83,8 +83,8 @@ int main(int argc, char **argv) {
         {"oclshim",
          [&](Input &input) {
              cl_program native;
-             REQUIRE(
-                 !oclshim_program_get(ours, source_of(input.text), input.flags.c_str(), nullptr, &input.ours));
+             REQUIRE(!oclshim_program_get(ours, source_of(input.text), input.flags.c_str(), nullptr,
+                                          &input.ours));
              REQUIRE(!oclshim_program_native(input.ours, &native));
              return native;
          }},
@@ -105,7 +105,8 @@ int main(int argc, char **argv) {
         from_binaries += source_size <= 1;
         // The floor loads the very bytes that oclshim stored.
         if (way == "oclshim" && source_size <= 1 && !std::ifstream(inputs[index].path + ".bin"))
-            std::ofstream(inputs[index].path + ".bin", std::ios::binary) << binary_of(inputs[index].ours, ours);
+            std::ofstream(inputs[index].path + ".bin", std::ios::binary)
+                << binary_of(inputs[index].ours, ours);
     }
     printf("{\"seconds\": %g, \"from_binaries\": %zu}\n", time, from_binaries);
 }

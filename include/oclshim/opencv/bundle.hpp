@@ -27,7 +27,8 @@ public:
         std::string log;
         const oclshim_status status = request(programs->context.handle(), name, flags, program, log);
         if (status != OCLSHIM_OK)
-            return Program(programs->reportFailure([&] { return std::string(name); }, flags, status, log, &errmsg));
+            return Program(
+                programs->reportFailure([&] { return std::string(name); }, flags, status, log, &errmsg));
         return Program(programs->shareBundled(ocl::Program(program.get()), errmsg));
     }
 };

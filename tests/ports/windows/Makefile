@@ -14,7 +14,8 @@ SUITES ?= api cache command windows examples remote zip
 DRIVERS ?= none mock pocl
 # These cases are skipped: they make thousands of requests, and system calls are slow under Wine. An empty CASES runs them.
 CASES ?= -bypass_for_a_name_that_macros_leave_open -crowd_never_waits_for_another_program \
-	-damage_at_any_byte -memory_answers_repeats -memory_keeps_the_1024 -refusals_among_threads
+	-damage_at_any_byte -memory_answers_repeats -memory_keeps_the_1024 -refusals_among_threads \
+	-disk_keeps_what_was_hit -miss_says_what_became
 
 TARGET := x86_64-pc-windows-gnu
 export CARGO_TARGET_DIR := $(abspath $(ROOT))/build/ports/cargo

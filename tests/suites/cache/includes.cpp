@@ -31,6 +31,9 @@ static void check_followed(const std::string &lines, const std::string &header, 
 }
 
 TEST(includes_are_found_in_every_spelling, "rusticl " GPU_DRIVERS) {
+    // `..` must not be the temporary folder, where other files come and go during a build.
+    fs::create_directory("project");
+    fs::current_path("project");
     for (const char *lines :
          {"#include<v.h>\n", "\t# /* a\nb */ include /**/ \"v.h\" // c\n", "#inc\\\nlude \"v\\ \r\n.h\"\r\n",
           "%:include \"v.h\"\n", "#import \"v.h\"\n", "\xEF\xBB\xBF#include \"./v.h\"\n",
@@ -243,9 +246,12 @@ TEST(includes_count_wherever_their_folder_is, CACHED_DRIVERS) {
     const std::string first = flags_for("first", 1), second = flags_for("second", 1);
     CHECK_EQ(ask(INCLUDING, first), "1 built");
     CHECK_EQ(ask(INCLUDING, second), "1 disk");
-    CHECK_EQ(count_of(log_with(second), "/second/inc/"), count_of(log_with(first), "/first/inc/"));
-    CHECK_EQ(count_of(log_with(second), "/first/"), 0);
-    CHECK(driver() == "rusticl" || count_of(log_with(second), "/second/inc/w.h:1") > 0);
+    // Under Wine the driver is Linux's, and its log has the host's paths.
+    if (!ON_WINDOWS) {
+        CHECK_EQ(count_of(log_with(second), "/second/inc/"), count_of(log_with(first), "/first/inc/"));
+        CHECK_EQ(count_of(log_with(second), "/first/"), 0);
+        CHECK(driver() == "rusticl" || count_of(log_with(second), "/second/inc/w.h:1") > 0);
+    }
     CHECK_EQ(ask(INCLUDING, flags_for("third", 2)), "2 built");
     fs::current_path("second/inc");
     CHECK_EQ(ask(INCLUDING, "-I ."), "1 disk");
@@ -299,6 +305,7 @@ TEST(includes_under_any_macro_count_on_an_unknown_driver, "mock") {
 
 // The compiler sees 2, and the scans before and after it see only the header that has 1.
 TEST(includes_that_hide_another_only_during_the_build_are_not_stored, "mock") {
+    needs_posix("the test driver to take an absolute path");
     write_file("project/inc/v.h", define_v(1));
     const std::string before = fs::absolute("before").string(), after = fs::absolute("after").string();
     const std::string content =

@@ -22,7 +22,8 @@ STEP(ask_as_service) {
 
 TEST(other_user_is_served_by_the_copy_that_the_message_names, "mock") {
     needs_posix("a superuser");
-    if (getuid() != 0)
+    write_file("probe", "");
+    if (chown("probe", 54321, 54321) != 0)
         skip("only the superuser can become another user");
     chmod(".", 0755);
     for (fs::path dir = fs::current_path(); dir != dir.root_path(); dir = dir.parent_path())

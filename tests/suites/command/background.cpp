@@ -226,7 +226,7 @@ TEST(background_store_with_no_worker_stores_nothing_and_says_why, "pocl") {
     const Ended ended = under_layer("-DV=5", {{"OCLSHIM_WORKER", "/no/such/oclshim"}});
     CHECK_EQ(ended.out, "5 ");
     CHECK_HAS(ended.err, "bypass no-worker");
-    CHECK_HAS(ended.err, "/no/such/oclshim");
+    CHECK_HAS(ended.err, ON_WINDOWS ? "\\no\\such\\oclshim" : "/no/such/oclshim");
     CHECK(list_files("cache/entries").empty());
     CHECK_HAS(under_layer("-DV=5", {{"OCLSHIM_CACHE_STORE", "now"}}).err, "miss built");
     CHECK_EQ(list_files("cache/entries").size(), 1);

@@ -155,6 +155,8 @@ TEST(bundle_holds_only_headers_that_a_compiler_could_read, "mock pocl") {
 }
 
 TEST(bundle_without_source_has_no_path_of_its_builders, "mock pocl pocl7 rusticl intel") {
+    if (driver() == "pocl")
+        needs_posix("a neutral path for the worker's cache, without which `pack` refuses");
     write_project();
     const std::string here = fs::current_path().generic_string(), flags = "-I" + here + "/src/inc";
     // An entry that the application exported itself may have the path of the driver's cache.

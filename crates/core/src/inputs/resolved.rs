@@ -140,7 +140,8 @@ impl Inputs {
         for header in
             self.trees().iter().flat_map(|tree| &tree.headers).filter(|header| !header.paths.is_empty())
         {
-            let header = Header { paths: header.paths.clone(), contents: header.text.contents.clone() };
+            let paths = header.paths.iter().map(|path| paths::portable(path)).collect();
+            let header = Header { paths, contents: header.text.contents.clone() };
             headers.extend((!headers.contains(&header)).then_some(header));
         }
         Ok(Recorded { working_dir, headers, ..Recorded::without_headers(recipe.clone()) })

@@ -89,6 +89,13 @@ fn is_usable(dir: &impl AsRef<Path>) -> bool {
     dir.as_ref().is_absolute() && !process::is_privileged()
 }
 
+/// A relative path with `/` between its parts, so that it means the same on another system.
+pub(crate) fn portable(path: &Path) -> PathBuf {
+    let slashed =
+        || Vec::from_iter(to_bytes(path).iter().map(|byte| if is_separator(byte) { b'/' } else { *byte }));
+    if path.is_relative() { from_bytes(&slashed()).into() } else { path.into() }
+}
+
 pub(crate) fn temporary_dir() -> PathBuf {
     std::env::temp_dir()
 }

@@ -13,7 +13,7 @@ TEST(flags_take_a_windows_path_as_any_other, "pocl") {
 
 // The driver is Linux's, and would find no header by such a name, so it is kept from looking.
 TEST(header_names_ignore_case_and_take_backslashes, "mock") {
-    const std::string content = "#if 0\n#include \"SUB\\Table.H\"\n#endif\n" + K;
+    const std::string content = "#if 1 - 1\n#include \"SUB\\Table.H\"\n#endif\n" + K;
     for (const char *how : {"1 built", "1 disk"}) {
         for (const char *table : {"// old\n", "// new\n"}) {
             write_file("inc/sub/table.h", table);

@@ -63,12 +63,19 @@ STEP(look_at_console) {
     write_file("console", to_string(count) + " processes, " + (GetConsoleWindow() ? "a" : "no") + " window");
 }
 
+// The test driver is Linux's, and a worker has another working directory.
+static std::string host_path(const std::string &path) {
+    const auto convert = reinterpret_cast<char *(*)(const wchar_t *)>(reinterpret_cast<void (*)()>(
+        GetProcAddress(GetModuleHandleA("kernel32"), "wine_get_unix_file_name")));
+    return convert(fs::absolute(path).c_str());
+}
+
 TEST(background_worker_has_no_window_and_holds_nothing_of_the_hosts, "mock") {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, nullptr, TRUE};
     HANDLE from, to;
     CHECK(CreatePipe(&from, &to, &inherited, 0));
     // The store cannot begin while every worker slot is taken, which gives time to remove the file `gate`.
-    const std::string content = "#pragma mock pause gate\n" + INCLUDING;
+    const std::string content = "#pragma mock pause " + host_path(".") + "/gate\n" + INCLUDING;
     write_file("v.h", define_v(5));
     OK(oclshim_cache_set_store(OCLSHIM_STORE_BACKGROUND));
     write_file("gate", "");

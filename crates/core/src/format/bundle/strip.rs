@@ -50,7 +50,8 @@ impl Private {
         // `/`, `/tmp` and the system's folders are on every machine, and drivers name them.
         if folder.len() > "/tmp".len() && !folder.starts_with(b"/usr") && paths::from_bytes(folder).has_root()
         {
-            self.folders.insert(folder.into());
+            let slashed = folder.iter().map(|byte| if paths::is_separator(byte) { b'/' } else { *byte });
+            self.folders.extend([folder.into(), slashed.collect()]);
         }
     }
 
