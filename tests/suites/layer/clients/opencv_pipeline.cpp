@@ -43,7 +43,9 @@ static void process(int depth, int channels, int how_many) {
             break;
         out = cv::UMat();
         step();
-        printf("%s %.0f\n", name, cv::norm(out.getMat(cv::ACCESS_READ), cv::NORM_L1));
+        // OpenCV's Canny kernel has a race, so its result varies from run to run in the fourth digit.
+        const int digits = std::string(name) == "canny" ? 1 : 15;
+        printf("%s %.*g\n", name, digits, cv::norm(out.getMat(cv::ACCESS_READ), cv::NORM_L1));
     }
 }
 
