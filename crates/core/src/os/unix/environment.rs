@@ -75,14 +75,24 @@ pub fn variables_where(is_wanted: impl Fn(&[u8]) -> bool) -> Vec<(String, OsStri
 #[inline]
 pub fn stamp() -> u64 {
     let (mut stamp, initial) = (0u64, platform::initial_variables());
+    let (start, size) = (initial.start, initial.len());
     for_each_variable(|entry| {
-        stamp = stamp.wrapping_add(match initial.contains(&entry.addr()) {
-            true => mix(entry as u64),
+        stamp = stamp.wrapping_add(mix(entry as u64));
+        if entry.addr().wrapping_sub(start) >= size {
             // SAFETY: the environment holds C strings.
-            false => XxHash3_64::oneshot(unsafe { CStr::from_ptr(entry) }.to_bytes()),
-        })
+            stamp = stamp.wrapping_add(unsafe { hash_of_text(entry) });
+        }
     });
     stamp
+}
+
+/// # Safety
+/// `text` is a C string.
+#[cold]
+#[inline(never)]
+unsafe fn hash_of_text(text: *const c_char) -> u64 {
+    // SAFETY: by the contract above.
+    XxHash3_64::oneshot(unsafe { CStr::from_ptr(text) }.to_bytes())
 }
 
 /// Not linear, so that two changes cannot cancel in the sum.
