@@ -8,6 +8,7 @@ use std::{env, fs};
 use oclshim_core::format::blob::{self, Blob, DeviceBinary};
 use oclshim_core::format::bundle::{Contents, PROGRAM_FORMAT, PackedProgram};
 use oclshim_core::format::entry::{self, DriverFile, Entry, Facts, KernelDetails, KernelFacts};
+use oclshim_core::format::history;
 use oclshim_core::format::recording::{self, Header, Recorded};
 use oclshim_core::format::signed::{self, Signed};
 use oclshim_core::model::{Flags, Identity, Kind, Launch, Launches, Recipe, SentFlags, Source};
@@ -121,6 +122,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let signed =
         Signed { key: [7; 32], signer: [1; 32], signature: [2; 64], entry: entry().encoded() }.encode();
     write("signed", 0, unsealed(&signed::FORMAT, &signed))?;
+    let sample = include_bytes!(
+        "../../tests/release/samples/stored/history-1/243b53b2f19fc8b8a3f504f876201fc717af221a7f5cb78f2e59c8bb6353eccb.history"
+    );
+    write("history", 0, unsealed(&history::FORMAT, sample))?;
     write("blob", 3, b"name=Toy\ndriver=1.0\nbuildflags=-DA\ncode")?;
     Ok(write("entry", 0, unsealed(&entry::FORMAT, entry().encoded()))?)
 }

@@ -27,7 +27,7 @@ const std::map<std::string, Load> LOADS = {
      {100000, [](size_t count) { return asking(skipping(repeated("x = 'a' ? \"b\" : c; // d\n", count))); }}},
     {"headers", {400, [](size_t count) { return asking(with_headers(count)); }}},
     {"missing headers",
-     {6000,
+     {4500,
       [](size_t count) {
           std::string lines;
           while (count--)

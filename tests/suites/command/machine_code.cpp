@@ -35,9 +35,11 @@ STEP(launch_sizes) {
     const cl_mem buffer = clCreateBuffer(owner, CL_MEM_READ_WRITE, sizeof(int), nullptr, &code);
     OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     for (const auto &word : args) {
-        const size_t size = std::stoul(word);
+        // The second number of "8x70000" counts the work-groups.
+        const size_t size = std::stoul(word), times = word.find('x');
+        const size_t all = size * (times == word.npos ? 1 : std::stoul(word.substr(times + 1)));
         int written = 0;
-        OK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &size, &size, 0, nullptr, nullptr));
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &all, &size, 0, nullptr, nullptr));
         OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof written, &written, 0, nullptr, nullptr));
         printf("%d ", written);
     }
@@ -100,6 +102,17 @@ TEST(new_machine_compiles_nothing_from_a_cache_or_from_its_bundle, CARRYING_DRIV
     CHECK_EQ(count_of(read_file("app.bundle"), fs::current_path().string()), 0);
     fs::remove_all("cache");
     check_compiles_nothing("third", {"1", "4"}, {{"OCLSHIM_CACHE_PATH", fs::absolute("app.bundle")}});
+}
+
+TEST(entry_has_the_code_for_small_and_large_grids_of_one_size, "pocl pocl7") {
+    needs_posix("the drivers' caches to be where Linux has them");
+    write_file("k.cl", K);
+    launch({"run", "--record", "recording"}, {"8", "8x70000"}, machine("first"));
+    CHECK_EQ(code_in("first").size(), 2);
+    check_compiles_nothing("second", {"8", "8x70000"}, {});
+    fs::remove_all("cache");
+    oclshim(0, {"warm", "recording"}, machine("third"));
+    check_compiles_nothing("fourth", {"8", "8x70000"}, {});
 }
 
 TEST(recording_gives_a_complete_bundle_on_another_machine, CARRYING_DRIVERS) {

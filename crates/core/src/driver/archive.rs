@@ -54,6 +54,10 @@ pub trait Archive: Sync {
     /// program, in a worker's private cache. Once `launches` has not been empty, that worker must export no more.
     fn prepare_export(&self, folders: &[PathBuf], kernels: &[&[u8]], launches: &Launches);
 
+    /// The launches that the last export in a worker's `folder` has left to another, in a new process with the same
+    /// cache.
+    fn postponed_launches(&self, folder: &Path) -> Launches;
+
     /// For the superuser, whose `HOME` may be another user's. The process must have no other thread.
     fn move_cache_to_own_home(&self);
 }

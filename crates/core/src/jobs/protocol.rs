@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::cache::pending::PendingStore;
 use crate::compile::Entries;
 use crate::format::Recorded;
-use crate::model::{Identity, Outcome, Recipe};
+use crate::model::{Identity, Launches, Outcome, Recipe};
 
 #[derive(Serialize, Deserialize)]
 pub enum Ask {
@@ -40,6 +40,14 @@ pub enum Job {
 }
 
 impl Job {
+    pub(super) fn launches(&mut self) -> Option<&mut Launches> {
+        match self {
+            Job::Build { .. } => None,
+            Job::Replay(recorded) => Some(&mut recorded.launches),
+            Job::Store(store) => Some(&mut store.recorded.launches),
+        }
+    }
+
     pub(super) fn recipe(&self) -> &Recipe {
         match self {
             Job::Build { recipe, .. } | Job::Replay(Recorded { recipe, .. }) => recipe,

@@ -12,7 +12,7 @@ use crate::base::{Error, Result, quoted};
 use crate::cache::lack_driver_files;
 use crate::compile::Entries;
 use crate::driver::{Profile, profile_of};
-use crate::model::{Identity, Origin};
+use crate::model::{Identity, Launches, Origin};
 use crate::os::child::{self, Child};
 use crate::os::files::{self, CapturedOutput, NeutralPath};
 use crate::os::{CommandLine, library, process};
@@ -112,7 +112,7 @@ impl Supervisor {
     /// Also gives the folders that the program had in the driver's cache, relative to that.
     pub fn run(
         &mut self,
-        job: Job,
+        mut job: Job,
         adds_driver_files: bool,
         keep_going: KeepGoing,
     ) -> (Result<Built>, Vec<PathBuf>) {
@@ -123,6 +123,20 @@ impl Supervisor {
                 .iter()
                 .for_each(|name| _ = files::remove_tree(&dir.join(name)));
         }
+        let mut built = self.build(job.clone(), keep_going);
+        let postponed = self.postponed_launches();
+        if let Some(launches) = job.launches().filter(|_| built.is_ok() && !postponed.is_empty()) {
+            launches.extend(postponed);
+            built = self.build(job, keep_going);
+        }
+        let built = built.and_then(|built| match adds_driver_files {
+            true => Ok(Built { entries: self.with_driver_files(built.entries, keep_going)?, ..built }),
+            false => Ok(built),
+        });
+        (built, self.private_folders())
+    }
+
+    fn build(&mut self, job: Job, keep_going: KeepGoing) -> Result<Built> {
         // A crash before the compiler has seen the program is not blamed on the program.
         let started = self.start(keep_going).map_err(|error| match error.status {
             OCLSHIM_ERROR_COMPILER_CRASHED => Error::new(OCLSHIM_ERROR_IO, error.to_string()),
@@ -139,12 +153,20 @@ impl Supervisor {
             process.jobs_done == JOBS_FOR_ONE_PROCESS
                 || (self.profile.archive.is_some() && may_have_compiled_launches)
         });
-        let built = built.and_then(|built| match adds_driver_files {
-            true => Ok(Built { entries: self.with_driver_files(built.entries, keep_going)?, ..built }),
-            false => Ok(built),
-        });
+        built
+    }
+
+    fn private_folders(&self) -> Vec<PathBuf> {
         let in_cache = self.profile.archive.zip(self.private_cache.as_ref());
-        (built, in_cache.map(|(archive, cache)| archive.folders_in(&cache.neutral.path)).unwrap_or_default())
+        in_cache.map(|(archive, cache)| archive.folders_in(&cache.neutral.path)).unwrap_or_default()
+    }
+
+    fn postponed_launches(&self) -> Launches {
+        let Some((archive, cache)) = self.profile.archive.zip(self.private_cache.as_ref()) else {
+            return Launches::new();
+        };
+        let folders = self.private_folders().into_iter();
+        folders.flat_map(|folder| archive.postponed_launches(&cache.neutral.path.join(folder))).collect()
     }
 
     /// A kernel that nobody uses may crash this step. The entries then do without, and are not tried again.

@@ -24,6 +24,7 @@ const SWITCH_VARIABLE: &str = "POCL_KERNEL_CACHE";
 const SHAPES_VARIABLE: &str = "POCL_BINARY_SPECIALIZE_WG";
 /// An export also compiles this one, which a PoCL with a compiler never runs.
 const ANY_SHAPE: &str = "0-0-0";
+const SMALL_GRID: &str = "-smallgrid";
 /// The start of a sealed binary's folder.
 const SEALED: &str = "oclshim/";
 /// The code that gives the program's variables their initial values.
@@ -138,12 +139,24 @@ impl Archive for Cache {
     fn prepare_export(&self, folders: &[PathBuf], kernels: &[&[u8]], launches: &Launches) {
         let launches: Launches =
             inserted(launches.iter().filter_map(|one| launch(one.kernel.as_bytes(), one.shape.as_bytes())));
-        let shapes: BTreeSet<&str> = inserted(launches.iter().map(|launch| &*launch.shape));
+        let mut shapes = BTreeSet::new();
+        for (folder, one) in folders.iter().flat_map(|folder| launches.iter().map(move |one| (folder, one))) {
+            let (file, stub) = (code_file(folder, one), stub_for(&one.kernel));
+            // An earlier export may have left a stub for what is wanted now.
+            if stub.is_some_and(|stub| files::read(&file, stub.len()).is_ok_and(|code| code == stub)) {
+                files::remove(&file).expect("a stub must never be exported as code");
+            }
+            // A folder that stays empty marks its launch as postponed.
+            let _ = file.parent().map(files::make_private_dirs);
+            shapes.extend((!files::is_file(&file)).then_some(&*one.shape));
+        }
+        // In one process, PoCL takes a kernel's code for small grids and for large ones to be the same.
+        for large in Vec::from_iter(shapes.iter().filter_map(|shape| shape.strip_suffix(SMALL_GRID))) {
+            shapes.remove(large);
+        }
         environment::set_in_worker(SHAPES_VARIABLE, &Vec::from_iter(shapes.iter().copied()).join(","));
         for kernel in kernels.iter().filter_map(|name| str::from_utf8(name).ok()) {
-            let Some(stub) = library::stub_with_symbol(&format!("_pocl_kernel_{kernel}_workgroup")) else {
-                return;
-            };
+            let Some(stub) = stub_for(kernel) else { return };
             let is_wanted =
                 |shape: &&str| launches.iter().any(|one| one.kernel == kernel && one.shape == *shape);
             for shape in shapes.iter().copied().filter(|shape| !is_wanted(shape)).chain([ANY_SHAPE]) {
@@ -156,12 +169,29 @@ impl Archive for Cache {
         }
     }
 
+    fn postponed_launches(&self, folder: &Path) -> Launches {
+        inserted(
+            self.launches_in_folder(folder)
+                .into_iter()
+                .flatten()
+                .filter(|one| !files::is_file(&code_file(folder, one))),
+        )
+    }
+
     /// PoCL makes its cache, and `~/.cache` with it, as it starts.
     fn move_cache_to_own_home(&self) {
         if environment::drivers_variable(DIR_VARIABLE).is_none() {
             environment::point_into_own_home(DIR_VARIABLE, ".cache/pocl/kcache");
         }
     }
+}
+
+fn code_file(folder: &Path, Launch { kernel, shape }: &Launch) -> PathBuf {
+    folder.join(kernel).join(shape).join(format!("{kernel}.so"))
+}
+
+fn stub_for(kernel: &str) -> Option<Vec<u8>> {
+    library::stub_with_symbol(&format!("_pocl_kernel_{kernel}_workgroup"))
 }
 
 /// Whether the file is below a kernel's folder.
@@ -177,7 +207,7 @@ fn launch_at(path: &[u8]) -> Option<Launch> {
 /// `None` unless `shape` is three sizes above 0, and the words that PoCL may add to them.
 fn launch(kernel: &[u8], shape: &[u8]) -> Option<Launch> {
     let (kernel, shape) = (str::from_utf8(kernel).ok()?, str::from_utf8(shape).ok()?);
-    let sizes = shape.strip_suffix("-smallgrid").unwrap_or(shape);
+    let sizes = shape.strip_suffix(SMALL_GRID).unwrap_or(shape);
     let sizes: Vec<&str> = sizes.strip_suffix("-goffs0").unwrap_or(sizes).split('-').collect();
     let is_size = |text: &&str| text.parse::<u16>().is_ok_and(|size| size > 0 && size.to_string() == *text);
     (sizes.len() == 3 && sizes.iter().all(is_size))
