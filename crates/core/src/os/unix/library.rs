@@ -85,12 +85,17 @@ fn symbols_of(library: libloading::Library) -> impl Fn(&str) -> *const c_void {
     }
 }
 
-/// The shared library or the executable that this code is in.
+/// The shared library or the executable that this code is in. `None` for an executable that was started as
+/// `ld.so PROGRAM`, since the system then names the dynamic linker.
 pub fn own_file() -> Option<PathBuf> {
+    let is_named =
+        |file: &Path, start: &[u8]| file.file_name().is_some_and(|name| name.as_bytes().starts_with(start));
     let name = file_at(own_file as *const c_void)?;
+    if is_named(&name, b"lib") {
+        return name.canonicalize().ok();
+    }
     // An executable has the name that it was started by, which may be no path at all.
-    let is_library = name.file_name()?.as_bytes().starts_with(b"lib");
-    if is_library { name.canonicalize().ok() } else { std::env::current_exe().ok() }
+    std::env::current_exe().ok().filter(|file| !is_named(file, b"ld-"))
 }
 
 /// The file that the dynamic linker opens for `name`, if it can, and if that is a layer.
