@@ -40,9 +40,11 @@ test_x86_64_opens_what_aarch64_wrote() { check_opens aarch64 x86_64; }
 test_machine_code_for_another_processor_is_refused_by_name() {
     copy_the_sample
     prints "value: 42" on aarch64 pocl run_sample get sample.blob
+    on aarch64 pocl oclshim cache wait
     refuses "built for \`pthread\` (ARM, 64-bit)" on x86_64 pocl run_sample read sample.blob
     # The other processor's entry is not used, and is not replaced either.
     OCLSHIM_LOG=stderr prints "oclshim: miss" on x86_64 pocl run_sample get other.blob
+    on x86_64 pocl oclshim cache wait
     OCLSHIM_LOG=stderr prints "oclshim: hit" on aarch64 pocl run_sample get
     refuses "not for \`pthread\` (ARM, 64-bit)" on aarch64 pocl run_sample read other.blob
 }
