@@ -28,12 +28,13 @@ from machine import (
 @contextmanager
 def valkey(folder: Path) -> Iterator[str]:
     """Runs a server on loopback, and gives its URL."""
-    output(["make", "-s", "-C", ROOT / "tests/suites/remote", "servers"], dict(os.environ))
+    program = ROOT / "build/tests/remote/servers/valkey-server"
+    if not program.exists():
+        output(["make", "-s", "-C", ROOT / "tests/suites/remote", "servers"], dict(os.environ))
     with socket.socket() as reserved:
         reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         reserved.bind(("127.0.0.1", 0))
         port = reserved.getsockname()[1]
-        program = ROOT / "build/tests/remote/servers/valkey-server"
         command = [str(program), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as server:
             try:

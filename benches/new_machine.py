@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from functools import partial
 
 import chart
@@ -68,22 +67,18 @@ def new_machine(machine: Machine) -> Iterator[Row]:
         "warm": partial(run, lambda: warm, "disk"),
         "bundle": on_new_machine(LAYERED | packed(machine), "path"),
     }
-    with ExitStack() as servers:
-        # The machine with the GPU cannot download a server.
-        if machine.driver != "nvidia":
-            url = servers.enter_context(valkey(machine.folder()))
-            quick["valkey"] = on_new_machine(LAYERED | shared(machine, url), "remote")
+    with valkey(machine.folder()) as url:
+        quick["valkey"] = on_new_machine(LAYERED | shared(machine, url), "remote")
         times = in_turn(15, quick)
     times |= in_turn(3, {"plain": on_new_machine(NO_OPENCV_CACHE), "opencv": on_new_machine(opencv_cache)})
 
     title = f"OpenCV's common operations on a new machine: the whole process ({machine.driver})"
-    bars = [(label, times[way], way in ("bundle", "valkey")) for way, label in LABELS.items() if way in times]
+    bars = [(label, times[way], way in ("bundle", "valkey")) for way, label in LABELS.items()]
     (OUT / "new-machine.svg").write_text(chart.draw(title, bars))
     limit = 1.5 if machine.driver == "nvidia" else 1.3
     for way, at_most in [("bundle", limit), ("valkey", 1.5)]:
-        if way in times:
-            measure = f"a new machine: {LABELS[way]} / all caches warm"
-            yield Row(measure, pair(times[way], times["warm"]), times[way] / times["warm"], at_most=at_most)
+        measure = f"a new machine: {LABELS[way]} / all caches warm"
+        yield Row(measure, pair(times[way], times["warm"]), times[way] / times["warm"], at_most=at_most)
     for way in ["plain", "opencv"]:
         measure = f"a new machine: {LABELS[way]} / a bundle"
         yield Row(measure, pair(times[way], times["bundle"]), times[way] / times["bundle"])
