@@ -273,6 +273,16 @@ TEST(includes_whose_path_reaches_the_code_may_not_move, "rusticl") {
     }
 }
 
+TEST(includes_whose_path_is_in_the_name_of_a_type_may_not_move, "rusticl") {
+    const auto size_from = [](const std::string &place) {
+        write_file(place + "/v.h", "__attribute__((overloadable)) int f(struct { int a; } *unnamed) {\n"
+                                   "    return sizeof(__PRETTY_FUNCTION__);\n"
+                                   "}\n#define V f(0)\n");
+        return std::stoi(ask(INCLUDING, "-I " + place));
+    };
+    CHECK_EQ(size_from("abcd") - size_from("a"), 3);
+}
+
 TEST(includes_that_no_compiler_reads_do_not_count, "rusticl pocl pocl7 intel " GPU_DRIVERS) {
     mock::set("OCLSHIM_CACHE_STORE", "now");
     const std::string content =

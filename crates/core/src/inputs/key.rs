@@ -164,10 +164,17 @@ pub(crate) fn version_1_keys(
     recipe: &Recipe,
     device: &Identity,
     profile: &'static Profile,
-) -> Option<[Key; 2]> {
-    let inputs = Inputs::resolve_by(Rules::Version1, recipe, profile);
+) -> Option<Vec<Key>> {
+    let mut inputs = Inputs::resolve_by(Rules::Version1, recipe, profile);
+    inputs.uncacheable_reason().is_none().then_some(())?;
     let sent = inputs.past_own_cache(recipe);
-    let key =
-        |has_driver_build| inputs.version_1_key(sent.as_ref().unwrap_or(recipe), device, has_driver_build);
-    inputs.uncacheable_reason().is_none().then(|| [false, true].map(key))
+    let recipe = sent.as_ref().unwrap_or(recipe);
+    let keys_of =
+        |inputs: &Inputs| [false, true].map(|has_build| inputs.version_1_key(recipe, device, has_build));
+    let mut keys = keys_of(&inputs).to_vec();
+    // Those keys have the working directory only for a plain `__FILE__`. This driver never shows it in a path.
+    if !profile.makes_header_paths_absolute && inputs.working_dir.take().is_some() {
+        keys.extend(keys_of(&inputs));
+    }
+    Some(keys)
 }

@@ -9,7 +9,8 @@ use super::tokens::is_word;
 /// The names through which code can depend on the time, on other files, or on a header's path.
 pub const TIME_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 pub const FILE_TESTS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
-pub const PATH_MACROS: [&str; 2] = ["__FILE__", "__builtin_FILE"];
+/// The last spells out types, and a type with no name is spelled with the path of its declaration.
+pub const PATH_MACROS: [&str; 3] = ["__FILE__", "__builtin_FILE", "__PRETTY_FUNCTION__"];
 
 fn special_names() -> impl Iterator<Item = &'static str> {
     TIME_MACROS.into_iter().chain(FILE_TESTS).chain(PATH_MACROS)

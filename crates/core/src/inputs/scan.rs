@@ -9,7 +9,7 @@ use memchr::{memchr, memchr2, memchr3, memmem};
 use once_cell::sync::Lazy;
 
 use super::definitions::{Branch, Definitions};
-use super::pasting::{has_first_piece, has_paste, is_piece};
+use super::pasting::{PATH_MACROS, has_first_piece, has_paste, is_piece};
 use super::tokens::is_word;
 use crate::base::{Result, quoted};
 use crate::model::{Bypass, Reason};
@@ -57,9 +57,9 @@ pub struct Scan {
 
 /// Every way to name a file or the time has one of these in it. Most kernels have none,
 /// and a search for them all is several times faster than the lexer.
-static NOTABLE: Lazy<[memmem::Finder; 9]> = Lazy::new(|| {
-    ["include", "import", "embed", "incbin", "dependency", "module", "__DATE__", "__TIME", "_FILE"]
-        .map(memmem::Finder::new)
+static NOTABLE: Lazy<Vec<memmem::Finder>> = Lazy::new(|| {
+    let words = ["include", "import", "embed", "incbin", "dependency", "module", "__DATE__", "__TIME"];
+    words.into_iter().chain(PATH_MACROS).map(memmem::Finder::new).collect()
 });
 
 fn is_notable(text: &[u8]) -> bool {
@@ -456,7 +456,7 @@ impl<'a> Lexer<'a> {
             b"__DATE__" | b"__TIME__" | b"__TIMESTAMP__" => {
                 return Err(Bypass::new(Reason::TimeMacro, quoted(word)));
             }
-            b"__FILE__" | b"__builtin_FILE" => self.found.uses_file_macro = true,
+            _ if PATH_MACROS.iter().any(|name| name.as_bytes() == word) => self.found.uses_file_macro = true,
             b"__has_include" | b"__has_include_next" | b"__has_embed" => {
                 let take_a_name = [&b"ifdef"[..], b"ifndef", b"elifdef", b"elifndef", b"define", b"undef"];
                 let follows_directive = std::ptr::eq(previous, directive);

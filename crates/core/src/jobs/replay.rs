@@ -112,7 +112,10 @@ fn replay(
         );
         if paths_differ && request.inputs.depend_on_paths() {
             return Ok(is_last.then(|| {
-                skipped(Bypass::new(Reason::UncertainSource, "a header uses __FILE__, and cannot be moved"))
+                skipped(Bypass::new(
+                    Reason::UncertainSource,
+                    "a header may show its path, as __FILE__ does, and cannot be moved",
+                ))
             }));
         }
         // The application may remove its headers while they are being compiled.
