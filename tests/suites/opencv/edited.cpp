@@ -3,7 +3,8 @@
 #include <opencv2/core/opengl.hpp>
 #include <type_traits>
 
-static_assert(cv::DataType<unsigned>::generic_type, "the macro above took effect");
+struct Own {};
+static_assert(cv::DataType<Own>::generic_type, "the macro above took effect");
 
 #define IS_OURS(...) static_assert(std::is_same<__VA_ARGS__, oclshim::opencv::Kernel>::value, "")
 // The script does not see through this macro.
