@@ -40,7 +40,7 @@ UPSTREAM_FLAGS := -std=c++11 -w -I$(UPSTREAM) -DCL_TARGET_OPENCL_VERSION=300 -DB
 
 .PHONY: upstream
 upstream: $(OUT)/upstream-overlay $(OUT)/upstream-stock
-	$(ROOT)/scripts/with-driver.sh $(DRIVER) upstream/run.sh $^
+	$(ROOT)/scripts/with-driver.sh $(DRIVER) upstream/run.sh $^ $(STAGE)/bin/oclshim
 
 $(OUT)/upstream.cpp: upstream/join.sh
 	@mkdir -p $(@D)

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Runs Boost.Compute's own tests on the overlay, cold and then warm, on the driver that the
 # environment selects. A case may fail only if it fails with Boost's headers too.
-# Usage: run.sh OVERLAY_PROGRAM STOCK_PROGRAM
+# Usage: run.sh OVERLAY_PROGRAM STOCK_PROGRAM OCLSHIM_COMMAND
 set -euo pipefail
 overlay=$(realpath "$1")
 stock=$(realpath "$2")
+oclshim=$(realpath "$3")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -43,6 +44,7 @@ for round in cold warm; do
             failed=$((failed + 1))
         fi
     done
+    "$oclshim" cache wait
     echo "$round: $passed of $(wc -l <cases) cases passed, and $both fail with Boost's headers too;" \
         "$(wc -l <"$OCLSHIM_LOG") requests reached oclshim, and $(grep -cw miss "$OCLSHIM_LOG" || true) missed"
 done
