@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::remote::{self, Lease, LeaseUse};
 use super::{Bytes, Folder};
 use crate::base::Result;
-use crate::base::sort::inserted;
+use crate::base::sort::sort_by;
 use crate::model::Key;
 use crate::os::FileLock;
 use crate::settings::Settings;
@@ -71,7 +71,9 @@ pub fn wait_for_turn<T>(
         return Ok(Waited::Turn(Turn { lease, ..Turn::default() }));
     };
     // In one order for everyone, so that two builders never wait for each other.
-    let keys: std::collections::BTreeSet<_> = inserted(keys);
+    let mut keys = keys.to_vec();
+    sort_by(&mut keys, Ord::cmp);
+    keys.dedup();
     let lock_all =
         |deadline| keys.iter().map(|key| folder.lock(key, deadline)).collect::<Result<Option<Vec<_>>>>();
     let locks = match lock_all(Instant::now())? {
