@@ -82,6 +82,23 @@ STEP(read_blob) {
                                             "-DV=5", nullptr)));
 }
 
+TEST(hit_repairs_the_files_that_an_earlier_hit_unpacked, "pocl pocl7") {
+    needs_posix("the driver's cache to be where Linux has it");
+    write_file("k.cl", K);
+    const auto run = [] { return oclshim(0, application({"run", "--"}, "-DV=5", {"k.cl"})); };
+    run();
+    oclshim(0, {"cache", "wait"});
+    CHECK_HAS(run().err, "1 hit");
+    std::string cut;
+    for (const auto &file : list_files(getenv("XDG_CACHE_HOME") + std::string("/pocl/kcache/oclshim")))
+        fs::resize_file(file, fs::file_size(file) / 3), cut += file + "\n";
+    CHECK_HAS(cut, "/program.bc\n");
+    CHECK_HAS(cut, "-smallgrid/k.so\n");
+    const Ended again = run();
+    CHECK_EQ(again.out, "5 ");
+    CHECK_HAS(again.err, "1 hit");
+}
+
 TEST(damage_in_the_drivers_cache_is_not_shipped, "pocl pocl7") {
     needs_posix("the driver's cache to be where Linux has it");
     write_file("k.cl", K);

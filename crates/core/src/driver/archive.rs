@@ -23,7 +23,8 @@ pub trait Archive: Sync {
     /// Keeps only the portable code, and the machine code for `launches`. `None` if the binary is incomplete.
     fn seal(&self, binary: &[u8], launches: &Launches) -> Option<Vec<u8>>;
 
-    /// Gives a binary that can mix with no other build. One that is sealed is usually not copied.
+    /// Gives a binary that can mix with no other build, and repairs the files that an earlier load of it left
+    /// in the driver's cache. One that is sealed is usually not copied.
     fn prepare_load<'a>(&self, binary: &'a [u8], loading: &Loading) -> Cow<'a, [u8]>;
 
     /// The folder that a binary names, relative to the driver's cache.

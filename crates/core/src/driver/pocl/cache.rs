@@ -2,9 +2,8 @@
 //! shape of launch, such as `16-16-1-goffs0-smallgrid`. PoCL compiles a missing one at the launch.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
@@ -71,9 +70,13 @@ impl Archive for Cache {
             let unique = format!("{} {:?} {}", process::id(), SystemTime::now(), LOADS.fetch_add(1, Relaxed));
             name_folder(binary.to_mut(), "_UNCACHED_", blake3::hash(unique.as_bytes()));
         }
+        let Some(parsed) = Binary::parse(&binary) else { return binary };
+        if let Some((dir, folder)) = DIR.as_ref().zip(self.folder_of(&binary)) {
+            repair_unpacked_files(dir, &folder, &parsed);
+        }
         // PoCL 7 exports 0 as the preferred multiple of a kernel that declares local memory, where the built
         // kernel gives the device's. An application that sizes its launch by it would launch nothing.
-        for offset in Binary::parse(&binary).map(|parsed| parsed.blank_multiples()).unwrap_or_default() {
+        for offset in parsed.blank_multiples() {
             let multiple = (loading.device_number)(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).unwrap_or(0);
             binary.to_mut()[offset..offset + 4].copy_from_slice(&(multiple as u32).to_le_bytes());
         }
@@ -139,7 +142,7 @@ impl Archive for Cache {
     fn prepare_export(&self, folders: &[PathBuf], kernels: &[&[u8]], launches: &Launches) {
         let launches: Launches =
             inserted(launches.iter().filter_map(|one| launch(one.kernel.as_bytes(), one.shape.as_bytes())));
-        let mut shapes = BTreeSet::new();
+        let mut missing = Vec::new();
         for (folder, one) in folders.iter().flat_map(|folder| launches.iter().map(move |one| (folder, one))) {
             let (file, stub) = (code_file(folder, one), stub_for(&one.kernel));
             // An earlier export may have left a stub for what is wanted now.
@@ -148,13 +151,14 @@ impl Archive for Cache {
             }
             // A folder that stays empty marks its launch as postponed.
             let _ = file.parent().map(files::make_private_dirs);
-            shapes.extend((!files::is_file(&file)).then_some(&*one.shape));
+            missing
+                .extend((!files::is_file(&file) && !missing.contains(&&*one.shape)).then_some(&*one.shape));
         }
         // In one process, PoCL takes a kernel's code for small grids and for large ones to be the same.
-        for large in Vec::from_iter(shapes.iter().filter_map(|shape| shape.strip_suffix(SMALL_GRID))) {
-            shapes.remove(large);
-        }
-        environment::set_in_worker(SHAPES_VARIABLE, &Vec::from_iter(shapes.iter().copied()).join(","));
+        let has_small_twin =
+            |large: &str| missing.iter().any(|shape| shape.strip_suffix(SMALL_GRID) == Some(large));
+        let shapes = Vec::from_iter(missing.iter().copied().filter(|shape| !has_small_twin(shape)));
+        environment::set_in_worker(SHAPES_VARIABLE, &shapes.join(","));
         for kernel in kernels.iter().filter_map(|name| str::from_utf8(name).ok()) {
             let Some(stub) = stub_for(kernel) else { return };
             let is_wanted =
@@ -182,6 +186,20 @@ impl Archive for Cache {
     fn move_cache_to_own_home(&self) {
         if environment::drivers_variable(DIR_VARIABLE).is_none() {
             environment::point_into_own_home(DIR_VARIABLE, ".cache/pocl/kcache");
+        }
+    }
+}
+
+/// PoCL keeps a file that an earlier load unpacked, and crashes if that has been cut short since.
+fn repair_unpacked_files(cache_dir: &Path, folder: &Path, binary: &Binary) {
+    for (path, contents) in binary.files() {
+        let below = folder.join(paths::from_bytes(path.strip_prefix(b"/").unwrap_or(path)));
+        let file = cache_dir.join(&below);
+        if files::plain_file_info(&file).is_some_and(|info| info.size != contents.len() as u64)
+            && below.components().all(|part| matches!(part, Component::Normal(_)))
+        {
+            // It is replaced and not removed, since another process may be about to read it.
+            let _ = files::write(&file, contents);
         }
     }
 }
