@@ -18,7 +18,7 @@ use std::{io, iter, ptr};
 
 use parking_lot::Mutex;
 use rustix::io::Errno;
-use rustix::process::{Pid, WaitOptions, child_subreaper, getpid, getppid};
+use rustix::process::{Pid, WaitOptions, getpid, getppid};
 use rustix::thread::{Timespec, nanosleep};
 
 use crate::base::sort::inserted;
@@ -44,8 +44,16 @@ struct Start {
 /// The processes in between that stayed, each with its stacks.
 static STAYING: Mutex<Vec<(c_int, Vec<u128>)>> = Mutex::new(Vec::new());
 
+/// rustix's call passes unset memory, and Valgrind reports that since it does not see the kernel fill it.
+fn is_subreaper() -> bool {
+    let mut answer: c_int = 0;
+    // SAFETY: the kernel writes one int there.
+    unsafe { libc::prctl(libc::PR_GET_CHILD_SUBREAPER, &raw mut answer) };
+    answer != 0
+}
+
 pub fn start_unseen(command: &CommandLine, input: OwnedFd) -> io::Result<()> {
-    let adopts_orphans = getpid().is_init() || child_subreaper().is_ok_and(|set| set.is_some());
+    let adopts_orphans = getpid().is_init() || is_subreaper();
     if adopts_orphans && std::env::var("LD_PRELOAD").is_ok_and(|names| names.contains("vgpreload")) {
         return Err(io::Error::other("this process adopts orphans, and Valgrind cannot hide one from it"));
     }
