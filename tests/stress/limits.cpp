@@ -9,8 +9,7 @@
 namespace {
 
 void cap_memory(size_t more) {
-    if (getenv("TEST_WRAPPER"))
-        skip("a memory checker needs more memory than the cap allows");
+    skip_under_valgrind("needs more memory than the cap allows");
     const rlimit cap = {memory_figure("VmSize:") + more, RLIM_INFINITY};
     CHECK_EQ(setrlimit(RLIMIT_AS, &cap), 0);
 }

@@ -27,6 +27,11 @@ void needs_posix(const std::string &what) {
         skip("it needs " + what);
 }
 
+void skip_under_valgrind(const std::string &why) {
+    if (getenv("TEST_WRAPPER"))
+        skip("Valgrind " + why);
+}
+
 void check_has(const std::string &text, const std::string &part, const char *file, int line,
                const char *what) {
     if (text.find(part) == std::string::npos)

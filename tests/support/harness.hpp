@@ -68,6 +68,8 @@ bool add_step(const char *name, void (*body)(const Strings &));
 [[noreturn]] void skip(const std::string &why);
 // On Windows, skips the rest of the case, "because it needs" this.
 void needs_posix(const std::string &what);
+// Under `make memcheck`, skips the rest of the case, "because Valgrind" does this.
+void skip_under_valgrind(const std::string &why);
 void check_has(const std::string &text, const std::string &part, const char *file, int line,
                const char *what);
 

@@ -59,8 +59,7 @@ STEP(repeat_in_confinement) {
 
 TEST(memory_hit_neither_allocates_nor_calls_the_system, "mock") {
     needs_posix("seccomp");
-    if (getenv("TEST_WRAPPER"))
-        skip("a memory checker has an allocator and system calls of its own");
+    skip_under_valgrind("has an allocator and system calls of its own");
     const Ended ended = Process::step("repeat_in_confinement", {}, interposed()).wait();
     if (ended.status == 77)
         skip(ended.out);

@@ -58,6 +58,7 @@ STEP(wait_for_one_child) {
 }
 
 TEST(worker_is_hidden_from_the_wait_of_a_subreaper_or_of_pid_1, "mock") {
+    skip_under_valgrind("cannot hide a worker from a subreaper, so none is started");
     Process(own_step({}, "wait_for_one_child", "subreaper"), LATER).succeed();
     oclshim(0, {"cache", "clear"});
     Process(in_container(own_step({}, "wait_for_one_child")), LATER).succeed();
@@ -102,6 +103,7 @@ TEST(second_container_is_warm_and_run_reaps_as_an_init_does, "pocl mock") {
 }
 
 TEST(store_outlives_its_container_and_leaves_nothing_behind, "mock") {
+    skip_under_valgrind("shows another processor than the programs that unshare starts see");
     // The container ends while its worker compiles.
     write_file("worker", "#!/bin/sh\nMOCK_PRAGMA='pause " + fs::absolute("gate").string() + "' exec '" +
                              line({})[0] + "' \"$@\"\n");
@@ -187,6 +189,7 @@ TEST(tight_memory_limit_is_no_crash_to_remember, "mock") {
 }
 
 TEST(worker_does_not_take_the_last_of_a_limit_on_processes, "mock") {
+    skip_under_valgrind("shows another processor than the programs that unshare starts see");
     // The limit does not hold for the superuser. In a namespace of its own, a user has no other process.
     if (Process({"/usr/bin/unshare", "--map-user=1000", "true"}).wait().status != 0)
         skip("this system lets a test be no other user");

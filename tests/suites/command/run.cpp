@@ -74,6 +74,7 @@ TEST(run_stops_and_goes_on_with_its_command, "none") {
 
 TEST(run_needs_no_temporary_folder, "mock") {
     needs_posix("TMPDIR");
+    skip_under_valgrind("needs a temporary folder itself");
     write_file("k.cl", K);
     const Ended ended = oclshim(0, application({"run", "--"}, "-DV=3", {"k.cl"}), {{"TMPDIR", "/no/such"}});
     CHECK_EQ(ended.out, "3 ");

@@ -204,6 +204,7 @@ STEP(fork_while_threads_count_references) {
 }
 
 TEST(a_forked_child_never_waits_for_a_lock_of_a_thread_that_it_lacks, "mock") {
+    skip_under_valgrind("counts the missing thread's memory as the child's leak");
     with(step("fork_while_threads_count_references"));
 }
 

@@ -3,6 +3,7 @@
 #include "mock.hpp"
 
 #include <iostream>
+#include <utility>
 
 using namespace layered;
 
@@ -106,17 +107,22 @@ TEST(a_link_has_the_headers_of_its_compiles, "mock") {
 
 STEP(calls_that_are_not_served) {
     const Devices devices;
-    const cl_program loaded = from_binary_of(object_of(devices, shim::K, "-DV=1"), devices);
-    const cl_program built = from_binary_of(link_of(devices, {loaded}, ""), devices);
-    OK(clBuildProgram(built, 0, nullptr, "", nullptr, nullptr));
+    const auto build_and_release = [](cl_program program, const char *flags,
+                                      const std::vector<cl_device_id> &ids = {}) {
+        OK(clBuildProgram(program, ids.size(), ids.empty() ? nullptr : ids.data(), flags, nullptr, nullptr));
+        OK(clReleaseProgram(program));
+    };
+    const cl_program object = object_of(devices, shim::K, "-DV=1");
+    const cl_program linked = link_of(devices, {from_binary_of(object, devices)}, "");
+    build_and_release(from_binary_of(linked, devices), "");
+    OK(clReleaseProgram(object));
+    OK(clReleaseProgram(linked));
     const std::string cut = shim::K + '\0' + "rest";
     const char *text = cut.data();
     const size_t size = cut.size();
-    OK(clBuildProgram(clCreateProgramWithSource(devices.context, 1, &text, &size, nullptr), 0, nullptr,
-                      "-DV=1", nullptr, nullptr));
-    OK(clBuildProgram(devices.create(""), 0, nullptr, "", nullptr, nullptr));
-    const cl_device_id twice[] = {devices.ids[0], devices.ids[0]};
-    OK(clBuildProgram(devices.create(shim::K), 2, twice, "-DV=1", nullptr, nullptr));
+    build_and_release(clCreateProgramWithSource(devices.context, 1, &text, &size, nullptr), "-DV=1");
+    build_and_release(devices.create(""), "");
+    build_and_release(devices.create(shim::K), "-DV=1", {devices.ids[0], devices.ids[0]});
 }
 
 TEST(each_call_that_is_not_served_is_logged_with_its_reason, "mock") {
@@ -133,7 +139,9 @@ STEP(build_device_after_device) {
     const Devices devices;
     cl_program program = nullptr;
     for (size_t index = 0; index < 2; index++) {
-        if (!program || args[0] == "each")
+        if (program && args[0] == "each")
+            OK(clReleaseProgram(std::exchange(program, nullptr)));
+        if (!program)
             program = devices.create("#include \"v.h\"\n" + shim::K);
         write_file("v.h", "#define V " + args[1 + index] + "\n");
         OK(clBuildProgram(program, 1, &devices.ids.at(index), "-w", nullptr, nullptr));
@@ -154,6 +162,7 @@ STEP(build_device_after_device) {
     // PoCL discards the first device's build.
     if (args[0] == "one" && driver() == "mock")
         std::cout << "first " << value_of(program, devices.ids[0]);
+    OK(clReleaseProgram(program));
 }
 
 TEST(a_build_for_some_devices_is_cached, "pocl-two pocl7 mock") {
