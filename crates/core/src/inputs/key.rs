@@ -172,7 +172,8 @@ pub(crate) fn version_1_keys(
     let keys_of =
         |inputs: &Inputs| [false, true].map(|has_build| inputs.version_1_key(recipe, device, has_build));
     let mut keys = keys_of(&inputs).to_vec();
-    // Those keys have the working directory only for a plain `__FILE__`. This driver never shows it in a path.
+    // Release 1.1.0 put the working directory in the key only for a plain `__FILE__`. A key without it is safe
+    // where the driver keeps headers' paths relative.
     if !profile.makes_header_paths_absolute && inputs.working_dir.take().is_some() {
         keys.extend(keys_of(&inputs));
     }

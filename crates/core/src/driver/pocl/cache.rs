@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
@@ -151,8 +151,9 @@ impl Archive for Cache {
             }
             // A folder that stays empty marks its launch as postponed.
             let _ = file.parent().map(files::make_private_dirs);
-            missing
-                .extend((!files::is_file(&file) && !missing.contains(&&*one.shape)).then_some(&*one.shape));
+            if !files::is_file(&file) && !missing.contains(&one.shape.as_str()) {
+                missing.push(one.shape.as_str());
+            }
         }
         // In one process, PoCL takes a kernel's code for small grids and for large ones to be the same.
         let has_small_twin =
@@ -196,7 +197,7 @@ fn repair_unpacked_files(cache_dir: &Path, folder: &Path, binary: &Binary) {
         let below = folder.join(paths::from_bytes(path.strip_prefix(b"/").unwrap_or(path)));
         let file = cache_dir.join(&below);
         if files::plain_file_info(&file).is_some_and(|info| info.size != contents.len() as u64)
-            && below.components().all(|part| matches!(part, Component::Normal(_)))
+            && paths::stays_below(&below)
         {
             // It is replaced and not removed, since another process may be about to read it.
             let _ = files::write(&file, contents);
