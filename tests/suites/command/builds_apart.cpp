@@ -89,14 +89,21 @@ TEST(hit_repairs_the_files_that_an_earlier_hit_unpacked, "pocl pocl7") {
     run();
     oclshim(0, {"cache", "wait"});
     CHECK_HAS(run().err, "1 hit");
+    const std::string unpacked = getenv("XDG_CACHE_HOME") + std::string("/pocl/kcache/oclshim");
     std::string cut;
-    for (const auto &file : list_files(getenv("XDG_CACHE_HOME") + std::string("/pocl/kcache/oclshim")))
+    for (const auto &file : list_files(unpacked))
         fs::resize_file(file, fs::file_size(file) / 3), cut += file + "\n";
     CHECK_HAS(cut, "/program.bc\n");
     CHECK_HAS(cut, "-smallgrid/k.so\n");
     const Ended again = run();
     CHECK_EQ(again.out, "5 ");
     CHECK_HAS(again.err, "1 hit");
+
+    for (const auto &file : list_files(unpacked))
+        write_file(file, std::string(fs::file_size(file), '\0'));
+    const Ended after_zeroes = run();
+    CHECK_EQ(after_zeroes.out, "5 ");
+    CHECK_HAS(after_zeroes.err, "1 hit");
 }
 
 TEST(damage_in_the_drivers_cache_is_not_shipped, "pocl pocl7") {

@@ -191,14 +191,13 @@ impl Archive for Cache {
     }
 }
 
-/// PoCL keeps a file that an earlier load unpacked, and crashes if that has been cut short since.
+/// PoCL keeps a file that an earlier load unpacked, and crashes if that has been damaged since.
 fn repair_unpacked_files(cache_dir: &Path, folder: &Path, binary: &Binary) {
     for (path, contents) in binary.files() {
         let below = folder.join(paths::from_bytes(path.strip_prefix(b"/").unwrap_or(path)));
         let file = cache_dir.join(&below);
-        if files::plain_file_info(&file).is_some_and(|info| info.size != contents.len() as u64)
-            && paths::stays_below(&below)
-        {
+        let is_intact = || files::read(&file, contents.len()).is_ok_and(|found| found == *contents);
+        if paths::stays_below(&below) && files::plain_file_info(&file).is_some() && !is_intact() {
             // It is replaced and not removed, since another process may be about to read it.
             let _ = files::write(&file, contents);
         }
